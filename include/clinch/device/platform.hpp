@@ -1,0 +1,62 @@
+#pragma once
+
+#include <clinch/device/property.hpp>
+#include <clinch/driver/object.hpp>
+
+#include <set>
+
+namespace clinch {
+
+class Device;
+namespace detail {
+struct PlatformState;
+} // namespace detail
+
+/// A set of extension names.
+using Extensions = std::set<std::string, std::less<>>;
+
+/// One vendor's driver.
+class CLINCH_API Platform : public detail::Object<const detail::PlatformState>,
+                            public Queries<Platform, Property::Scope::platform> {
+public:
+    using Object::Object;
+    /// The platform behind a raw handle.
+    static Platform adopt(cl_platform_id raw, Caller caller = {});
+    /// The raw handle.
+    cl_platform_id native() const noexcept;
+    /// Whether both are the same platform.
+    bool operator==(const Platform& other) const noexcept { return native() == other.native(); }
+
+    /// Its place in `platforms()`.
+    std::size_t index() const noexcept;
+    /// Its devices, unusable ones too.
+    std::vector<Device> devices() const;
+    /// Why it has no device, or an empty string.
+    std::string problem() const;
+    /// Its name.
+    std::string name() const;
+    /// Who made it.
+    std::string vendor() const;
+    /// "FULL_PROFILE" or "EMBEDDED_PROFILE".
+    std::string profile(Caller caller = {}) const;
+    /// The version of OpenCL that it implements.
+    Version version() const noexcept;
+    /// The extensions of all its devices.
+    Extensions extensions() const;
+    /// Whether it has the extension of exactly this name.
+    bool has_extension(std::string_view name) const;
+
+private:
+    friend Queries;
+    cl_int ask(cl_uint query, std::string& bytes) const;
+};
+
+/// Every platform; none if there is no OpenCL. The list is made once.
+CLINCH_API std::vector<Platform> platforms(Caller caller = {});
+
+/// Its name and version.
+CLINCH_API std::string to_string(const Platform& platform);
+/// Writes `to_string(platform)`.
+CLINCH_API std::ostream& operator<<(std::ostream& out, const Platform& platform);
+
+} // namespace clinch

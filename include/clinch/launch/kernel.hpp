@@ -1,0 +1,80 @@
+#pragma once
+
+#include <clinch/launch/argument.hpp>
+#include <clinch/launch/range.hpp>
+
+namespace clinch {
+
+namespace detail {
+struct KernelState;
+} // namespace detail
+
+/// What a kernel allows and needs on its device.
+struct KernelLimits {
+    std::size_t max_group_size;                ///< The most work-items in a group.
+    std::size_t preferred_multiple;            ///< What a group's size is best a multiple of.
+    std::array<std::size_t, 3> required_group; ///< Its `reqd_work_group_size`, or zeros.
+    std::uint64_t local_memory;                ///< The bytes that it declares itself.
+    std::uint64_t private_memory;              ///< The bytes of one work-item.
+};
+
+/// A kernel, ready to call from any thread. Each call is checked against its signature.
+class CLINCH_API Kernel : public detail::Object<const detail::KernelState>,
+                          public Queries<Kernel, Property::Scope::kernel> {
+public:
+    using Object::Object;
+    /// The kernel behind a raw handle. The caller keeps their own reference.
+    static Kernel adopt(const Queue& queue, cl_kernel raw, Caller caller = {});
+    /// The raw handle. Each launch through Clinch sets all its arguments anew.
+    cl_kernel native() const noexcept;
+
+    /// Enqueues a launch and returns.
+    template <class... Args>
+    void operator()(const Launch& range, const Args&... args) const {
+        launch(range, std::array<detail::Arg, sizeof...(Args)>{detail::to_arg(args)...}, false);
+    }
+    /// The same with a list of arguments.
+    void operator()(const Launch& range, const Arguments& args) const;
+    /// Enqueues a launch and returns its event.
+    template <class... Args>
+    Event enqueue(const Launch& range, const Args&... args) const {
+        return Event(
+            launch(range, std::array<detail::Arg, sizeof...(Args)>{detail::to_arg(args)...}, true));
+    }
+    /// The same with a list of arguments.
+    Event enqueue(const Launch& range, const Arguments& args) const;
+
+    /// This kernel with its first open parameters given; `unbound` leaves one open. They are
+    /// checked at each launch.
+    template <class... Args>
+    [[nodiscard]] Kernel bind(const Args&... args) const {
+        return bind(Arguments{Argument(args)...});
+    }
+    /// The same with a list of arguments.
+    [[nodiscard]] Kernel bind(const Arguments& args) const;
+    /// This kernel on another queue of its context and device.
+    [[nodiscard]] Kernel on(const Queue& queue, Caller caller = {}) const;
+    /// This kernel, with launches that wait for these events.
+    [[nodiscard]] Kernel after(const std::vector<Event>& events) const;
+    /// This kernel, with launches that reach this shared virtual memory through stored pointers.
+    [[nodiscard]] Kernel reaching(const std::vector<const void*>& addresses) const;
+
+    /// Its name.
+    std::string name() const;
+    /// Its name and parameters as declared.
+    std::string signature() const;
+    /// Its limits on its device.
+    const KernelLimits& limits() const noexcept;
+    /// Whether it provably cannot observe its groups or its range, so that Clinch may choose them.
+    bool shape_free() const;
+    /// The queue that it launches on.
+    const Queue& queue() const noexcept;
+
+private:
+    friend Queries;
+    cl_int ask(cl_uint query, std::string& bytes) const;
+    std::shared_ptr<detail::EventState>
+    launch(const Launch& range, std::span<const detail::Arg> args, bool want_event) const;
+};
+
+} // namespace clinch

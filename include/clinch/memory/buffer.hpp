@@ -1,0 +1,217 @@
+#pragma once
+
+#include <clinch/memory/host.hpp>
+#include <clinch/memory/region.hpp>
+
+namespace clinch {
+
+/// What kernels may do with a buffer or image. The host may always read and write.
+enum class Access : std::uint8_t { read_write, read_only, write_only };
+
+/// The type of `uninitialized`.
+struct Uninitialized {};
+/// Asks for a buffer that is not zeroed.
+inline constexpr Uninitialized uninitialized;
+
+namespace detail {
+
+struct BufferState;
+
+// A count of elements and the size of one. Bounds are checked, and told, in elements.
+struct Elements {
+    std::size_t count, size;
+};
+
+// A buffer without its type. The state is null in one that is default-made or moved from.
+class CLINCH_API RawBuffer {
+public:
+    static RawBuffer allocate(const Queue& queue, Elements n, Access access, bool zero,
+                              Caller caller);
+    static RawBuffer upload(const Queue& queue, const void* data, Elements n, Access access,
+                            Caller caller);
+    static RawBuffer wrap(const Queue& queue, void* data, Elements n, Access access, Caller caller);
+    static RawBuffer adopt(const Queue& queue, cl_mem raw, Caller caller);
+
+    std::size_t bytes() const noexcept;
+    const Queue& queue(Caller caller) const;
+    cl_mem native() const;
+    RawBuffer slice(std::size_t offset, Elements n, Caller caller) const;
+    RawBuffer on(const Queue& queue, Caller caller) const;
+    const RawBuffer& as(std::size_t size, Caller caller) const;
+
+    void read(void* data, std::size_t offset, Elements n, Caller caller) const;
+    void write(const void* data, std::size_t offset, Elements n, Caller caller) const;
+    Event read_async(const HostMemory& host, std::size_t offset, Elements n, Caller caller) const;
+    Event write_async(const HostMemory& host, std::size_t offset, Elements n, Caller caller) const;
+    void fill(const void* value, std::size_t size, Caller caller) const;
+    void copy_to(const RawBuffer& target, std::size_t size, Caller caller) const;
+    HostMemory map(bool writable, Caller caller) const;
+
+    void read_rect(void* data, Elements n, const Region& region, const Extent& layout,
+                   Caller caller) const;
+    void write_rect(const void* data, Elements n, const Region& region, const Extent& layout,
+                    Caller caller) const;
+    void copy_rect_to(const RawBuffer& target, std::size_t size, const Region& region,
+                      const Extent& layout, const Origin& to, const Extent& target_layout,
+                      Caller caller) const;
+
+    std::shared_ptr<BufferState> state;
+};
+
+// Asks for large pages under memory that is about to be touched for the first time.
+CLINCH_API void prepare_to_fill(void* data, std::size_t bytes) noexcept;
+
+template <class T>
+std::vector<T> fresh_vector(std::size_t count) {
+    std::vector<T> data;
+    data.reserve(count);
+    prepare_to_fill(data.data(), count * sizeof(T));
+    data.resize(count);
+    return data;
+}
+
+} // namespace detail
+
+/// An array on the device. Copies share it, and its uses keep their order across queues.
+template <class T>
+class Buffer {
+    static_assert(Element<T>, "a buffer holds plain data: no bool, no pointers, nothing const");
+
+public:
+    /// The type of the elements.
+    using value_type = T;
+
+    /// An empty buffer on no queue.
+    Buffer() = default;
+    /// `count` zeroed elements.
+    Buffer(const Queue& queue, std::size_t count, Access access = Access::read_write,
+           Caller caller = {})
+        : raw_(Raw::allocate(queue, {count, sizeof(T)}, access, true, caller)) {}
+    /// `count` elements with whatever the memory held.
+    Buffer(const Queue& queue, std::size_t count, Uninitialized, Access access = Access::read_write,
+           Caller caller = {})
+        : raw_(Raw::allocate(queue, {count, sizeof(T)}, access, false, caller)) {}
+    /// A copy of host data.
+    Buffer(const Queue& queue, std::span<const T> data, Access access = Access::read_write,
+           Caller caller = {})
+        : raw_(Raw::upload(queue, data.data(), elements(data), access, caller)) {}
+    /// A buffer over the caller's memory, which must outlive it. The memory holds the results while
+    /// it is mapped, and once the last handle has gone.
+    static Buffer wrap(const Queue& queue, std::span<T> data, Access access = Access::read_write,
+                       Caller caller = {}) {
+        return Buffer(Raw::wrap(queue, data.data(), elements(data), access, caller));
+    }
+    /// The buffer behind a raw handle. The caller keeps their own reference.
+    static Buffer adopt(const Queue& queue, cl_mem raw, Caller caller = {}) {
+        return Buffer(Raw::adopt(queue, raw, caller).as(sizeof(T), caller));
+    }
+    /// The raw handle, null if the buffer is empty. Its memory will not go back to the pool.
+    cl_mem native() const { return raw_.native(); }
+
+    /// The number of elements.
+    std::size_t size() const noexcept { return raw_.bytes() / sizeof(T); }
+    /// The number of bytes.
+    std::size_t size_bytes() const noexcept { return raw_.bytes(); }
+    /// Whether there are no elements.
+    bool empty() const noexcept { return raw_.bytes() == 0; }
+    /// The queue that its transfers go on.
+    const Queue& queue(Caller caller = {}) const { return raw_.queue(caller); }
+
+    /// The same memory, with its transfers on another queue of its context.
+    [[nodiscard]] Buffer on(const Queue& queue, Caller caller = {}) const {
+        return Buffer(raw_.on(queue, caller));
+    }
+    /// Part of the same memory. It must start at a multiple of `Device::alignment()` bytes.
+    Buffer slice(std::size_t offset, std::size_t count, Caller caller = {}) const {
+        return Buffer(raw_.slice(offset, {count, sizeof(T)}, caller));
+    }
+    /// The same bytes as elements of another type.
+    template <class U>
+    Buffer<U> as(Caller caller = {}) const {
+        return Buffer<U>(raw_.as(sizeof(U), caller));
+    }
+
+    /// All elements, once the commands before this have ended.
+    std::vector<T> download(Caller caller = {}) const {
+        auto data = detail::fresh_vector<T>(size());
+        read(data, 0, caller);
+        return data;
+    }
+    /// Fills `data` with the elements from `offset` on.
+    void read(std::span<T> data, std::size_t offset = 0, Caller caller = {}) const {
+        raw_.read(data.data(), offset, elements(data), caller);
+    }
+    /// Stores `data` from `offset` on. The memory is the caller's again when this returns.
+    void write(std::span<const T> data, std::size_t offset = 0, Caller caller = {}) const {
+        raw_.write(data.data(), offset, elements(data), caller);
+    }
+    /// Enqueues setting every element.
+    void fill(const T& value, Caller caller = {}) const { raw_.fill(&value, sizeof(T), caller); }
+    /// Enqueues a copy to the start of `target`. To another context it goes through the host, and
+    /// waits.
+    void copy_to(const Buffer& target, Caller caller = {}) const {
+        raw_.copy_to(target.raw_, sizeof(T), caller);
+    }
+
+    /// The elements in host memory, with no copy where the device shares it. Until the mapping
+    /// goes, commands on these elements are refused.
+    [[nodiscard]] Mapping<T> map(Caller caller = {}) const {
+        return {raw_.map(true, caller), size()};
+    }
+    /// The same for reading only; commands that only read are still allowed.
+    [[nodiscard]] Mapping<const T> map_read(Caller caller = {}) const {
+        return {raw_.map(false, caller), size()};
+    }
+
+    /// Starts a download and returns at once.
+    [[nodiscard]] Download<T> download_async(Caller caller = {}) const {
+        auto data = std::make_shared<std::vector<T>>(detail::fresh_vector<T>(size()));
+        return {data, raw_.read_async({data, data->data()}, 0, elements(*data), caller)};
+    }
+    /// Starts a read into pinned memory, which it keeps alive. Wait before looking at that.
+    [[nodiscard]] Event read_async(const Pinned<T>& data, std::size_t offset = 0,
+                                   Caller caller = {}) const {
+        return raw_.read_async(data.memory_, offset, elements(data), caller);
+    }
+    /// Starts a write from pinned memory, which it keeps alive. Wait before changing that.
+    [[nodiscard]] Event write_async(const Pinned<T>& data, std::size_t offset = 0,
+                                    Caller caller = {}) const {
+        return raw_.write_async(data.memory_, offset, elements(data), caller);
+    }
+    /// Starts a write from a vector that it owns: move one in, or it is copied.
+    Event write_async(std::vector<T> data, std::size_t offset = 0, Caller caller = {}) const {
+        const auto owned = std::make_shared<std::vector<T>>(std::move(data));
+        return raw_.write_async({owned, owned->data()}, offset, elements(*owned), caller);
+    }
+
+    /// Reads a region of this buffer, seen as a grid of size `layout`, into `data` without gaps.
+    void read_rect(std::span<T> data, const Region& region, const Extent& layout,
+                   Caller caller = {}) const {
+        raw_.read_rect(data.data(), elements(data), region, layout, caller);
+    }
+    /// Writes `data` to a region of this buffer, seen as a grid of size `layout`.
+    void write_rect(std::span<const T> data, const Region& region, const Extent& layout,
+                    Caller caller = {}) const {
+        raw_.write_rect(data.data(), elements(data), region, layout, caller);
+    }
+    /// Enqueues a copy of a region to the position `to` in another grid.
+    void copy_rect_to(const Buffer& target, const Region& region, const Extent& layout,
+                      const Origin& to, const Extent& target_layout, Caller caller = {}) const {
+        raw_.copy_rect_to(target.raw_, sizeof(T), region, layout, to, target_layout, caller);
+    }
+
+    /// @cond
+    friend const detail::RawBuffer& raw_of(const Buffer& buffer) noexcept { return buffer.raw_; }
+    /// @endcond
+
+private:
+    template <class>
+    friend class Buffer;
+    using Raw = detail::RawBuffer;
+    explicit Buffer(Raw raw) noexcept : raw_(std::move(raw)) {}
+    static detail::Elements elements(const auto& range) { return {range.size(), sizeof(T)}; }
+
+    Raw raw_;
+};
+
+} // namespace clinch

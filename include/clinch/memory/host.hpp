@@ -1,0 +1,97 @@
+// Host memory that the device knows of, and results that are still on their way.
+#pragma once
+
+#include <clinch/queue/queue.hpp>
+
+namespace clinch {
+
+template <class T>
+class Buffer;
+
+/// What a buffer may hold: plain data that means the same on the device.
+template <class T>
+concept Element = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_const_v<T> &&
+                  !std::is_same_v<T, bool>;
+
+namespace detail {
+struct HostMemory {
+    std::shared_ptr<void> owner;
+    void* data = nullptr;
+};
+CLINCH_API HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size,
+                                      Caller caller);
+} // namespace detail
+
+/// A contiguous range that keeps its memory alive. Copies share it.
+template <class T>
+class HostSpan {
+public:
+    /// The type of the elements.
+    using value_type = std::remove_const_t<T>;
+    /// An empty range.
+    HostSpan() = default;
+
+    /// The first element.
+    T* data() const noexcept { return static_cast<T*>(memory_.owner ? memory_.data : nullptr); }
+    /// The number of elements.
+    std::size_t size() const noexcept { return memory_.owner ? size_ : 0; }
+    /// Whether there are none.
+    bool empty() const noexcept { return size() == 0; }
+    /// The start of the range.
+    T* begin() const noexcept { return data(); }
+    /// The end of the range.
+    T* end() const noexcept { return data() + size(); }
+    /// An element, unchecked.
+    T& operator[](std::size_t index) const noexcept { return data()[index]; }
+
+protected:
+    /// @cond
+    friend Buffer<value_type>;
+    HostSpan(detail::HostMemory memory, std::size_t size) noexcept
+        : memory_(std::move(memory)), size_(size) {}
+    detail::HostMemory memory_;
+    std::size_t size_ = 0;
+    /// @endcond
+};
+
+/// A buffer's elements in host memory, until the last copy of this goes.
+template <class T>
+using Mapping = HostSpan<T>;
+
+/// Page-locked host memory, which a discrete device copies at the full speed of its bus.
+template <class T>
+class Pinned : public HostSpan<T> {
+public:
+    /// An empty range.
+    Pinned() = default;
+    /// `count` zeroed elements, for transfers within the queue's context.
+    Pinned(const Queue& queue, std::size_t count, Caller caller = {})
+        : HostSpan<T>(detail::allocate_pinned(queue, count, sizeof(T), caller), count) {
+        static_assert(Element<T>, "pinned memory holds plain data");
+    }
+};
+
+/// A download that is under way. It owns the memory that the device writes to.
+template <class T>
+class Download {
+public:
+    /// The transfer.
+    const Event& event() const noexcept { return event_; }
+    /// Waits, and gives the elements.
+    std::vector<T>& get(Caller caller = {}) & {
+        event_.wait(caller);
+        return *data_;
+    }
+    /// Waits, and hands the elements over.
+    std::vector<T> get(Caller caller = {}) && { return std::move(get(caller)); }
+
+private:
+    friend Buffer<T>;
+    Download(std::shared_ptr<std::vector<T>> data, const Event& event)
+        : data_(std::move(data)), event_(event) {}
+
+    std::shared_ptr<std::vector<T>> data_;
+    Event event_;
+};
+
+} // namespace clinch

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <clinch/memory/buffer.hpp>
+
+namespace clinch {
+
+namespace detail {
+struct ImageState;
+struct SamplerState;
+} // namespace detail
+
+/// The image types of OpenCL C. An array's layers are the dimension after its image's last.
+enum class ImageKind : std::uint8_t {
+    image1d,
+    image1d_array,
+    image1d_buffer,
+    image2d,
+    image2d_array,
+    image3d
+};
+
+/// A channel order and type, such as `{CL_RGBA, CL_UNORM_INT8}`.
+using ImageFormat = cl_image_format;
+
+/// An image on the device. Copies share it, and its uses keep their order across queues.
+class CLINCH_API Image : public detail::Object<detail::ImageState> {
+public:
+    using Object::Object;
+    /// A zeroed image.
+    Image(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
+          Access access = Access::read_write, Caller caller = {});
+    /// An `image1d_buffer_t` over a buffer's memory.
+    template <class T>
+    Image(const Buffer<T>& buffer, ImageFormat format, Caller caller = {})
+        : Image(raw_of(buffer), format, caller) {}
+    /// The image behind a raw handle. The caller keeps their own reference.
+    static Image adopt(const Queue& queue, cl_mem raw, Caller caller = {});
+    /// The raw handle.
+    cl_mem native() const noexcept;
+
+    /// Its type.
+    ImageKind kind() const noexcept;
+    /// Its size in pixels.
+    Extent size() const noexcept;
+    /// Its format.
+    ImageFormat format() const noexcept;
+    /// The bytes of one pixel.
+    std::size_t pixel_size() const noexcept;
+    /// The queue that its transfers go on.
+    const Queue& queue() const noexcept;
+    /// The same image, with its transfers on another queue of its context.
+    [[nodiscard]] Image on(const Queue& queue, Caller caller = {}) const;
+
+    /// All pixels, row after row, as channels or whole pixels of type `T`.
+    template <Element T>
+    std::vector<T> download(Caller caller = {}) const {
+        const Extent n = size();
+        auto data =
+            detail::fresh_vector<T>(n.width * n.height * n.depth * pixel_size() / sizeof(T));
+        read(data, std::nullopt, caller);
+        return data;
+    }
+    /// Reads the image, or a region, into a contiguous range of exactly that many bytes.
+    template <class Data>
+    void read(Data&& data, const std::optional<Region>& region = {}, Caller caller = {}) const {
+        read_bytes(std::as_writable_bytes(std::span(std::data(data), std::size(data))), region,
+                   caller);
+    }
+    /// Writes the image, or a region, from a contiguous range of exactly that many bytes.
+    template <class Data>
+    void write(const Data& data, const std::optional<Region>& region = {},
+               Caller caller = {}) const {
+        write_bytes(std::as_bytes(std::span(data)), region, caller);
+    }
+    /// Enqueues setting every pixel to red, green, blue and alpha, converted to the format.
+    void fill(const std::array<double, 4>& colour, Caller caller = {}) const;
+    /// Enqueues a copy of the image, or a region, to an image of the same format.
+    void copy_to(const Image& target, const std::optional<Region>& region = {},
+                 const Origin& to = {}, Caller caller = {}) const;
+    /// Enqueues a copy of all pixels to a buffer of exactly that many bytes.
+    template <class T>
+    void copy_to(const Buffer<T>& target, Caller caller = {}) const {
+        exchange(raw_of(target), true, caller);
+    }
+    /// Enqueues a copy of all pixels from a buffer of exactly that many bytes.
+    template <class T>
+    void copy_from(const Buffer<T>& source, Caller caller = {}) const {
+        exchange(raw_of(source), false, caller);
+    }
+
+private:
+    Image(const detail::RawBuffer& buffer, ImageFormat format, Caller caller);
+    void read_bytes(std::span<std::byte> data, const std::optional<Region>& region,
+                    Caller caller) const;
+    void write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
+                     Caller caller) const;
+    void exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller caller) const;
+};
+
+/// The formats that a context offers for a kind of image.
+CLINCH_API std::vector<ImageFormat> image_formats(const Context& context, ImageKind kind,
+                                                  Access access = Access::read_write,
+                                                  Caller caller = {});
+
+/// The type's name in OpenCL C, such as "image2d_t".
+CLINCH_API std::string to_string(ImageKind kind);
+
+/// How a kernel reads between and beyond an image's pixels.
+struct SamplerOptions {
+    bool normalized = false;                                  ///< Coordinates run from 0 to 1.
+    cl_addressing_mode addressing = CL_ADDRESS_CLAMP_TO_EDGE; ///< What lies beyond the edge.
+    cl_filter_mode filter = CL_FILTER_NEAREST;                ///< What lies between pixels.
+};
+
+/// The argument for a `sampler_t`.
+class CLINCH_API Sampler : public detail::Object<detail::SamplerState> {
+public:
+    using Object::Object;
+    /// A new sampler.
+    explicit Sampler(const Context& context, const SamplerOptions& options = {},
+                     Caller caller = {});
+    /// The sampler behind a raw handle. The caller keeps their own reference.
+    static Sampler adopt(cl_sampler raw, Caller caller = {});
+    /// The raw handle.
+    cl_sampler native() const noexcept;
+};
+
+} // namespace clinch

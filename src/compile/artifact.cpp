@@ -1,0 +1,34 @@
+// The format: the length of a CBOR map in decimal, a colon, the map, and the driver's binary.
+#include "compile/artifact.hpp"
+
+#include "driver/text.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace clinch::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, spelling, kind, reads, writes, base, lanes,
+                                   size, declared)
+
+std::string Artifact::encode() const {
+    std::string head;
+    nlohmann::json::to_cbor(
+        {{"device", device}, {"flags", flags}, {"log", log}, {"signatures", signatures}}, head);
+    return std::to_string(head.size()) + ':' + head + binary;
+}
+
+std::optional<Artifact> Artifact::decode(std::string_view blob) {
+    const auto colon = blob.find(':');
+    const auto size = parse_number<std::size_t>(blob.substr(0, colon));
+    if (colon == std::string_view::npos || !size || *size >= blob.size() - colon)
+        return std::nullopt;
+    try {
+        const auto head = nlohmann::json::from_cbor(blob.substr(colon + 1, *size));
+        return Artifact{head.at("device"), head.at("flags"), head.at("log"), head.at("signatures"),
+                        std::string(blob.substr(colon + 1 + *size))};
+    } catch (const nlohmann::json::exception&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,266 @@
+#include "compile/compiler.hpp"
+
+#include "driver/fail.hpp"
+#include "driver/query.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#ifdef _WIN32
+#include <windows.h>
+#endif
+
+namespace clinch::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool plain(std::string_view path) {
+    return std::ranges::all_of(path, [](char c) {
+        return (c >= '-' && c <= ':') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') ||
+               c == '_' || c == '~' || c == '+';
+    });
+}
+
+// The -I flags for a driver that follows includes itself. Drivers cannot take blanks and quotes in
+// them, so such folders are reached through links in a private folder, for as long as this lives.
+class IncludeFlags {
+public:
+    explicit IncludeFlags(const Unit& unit) {
+        for (const auto& file : unit.embedded) {
+            const fs::path path = scratch() / "embedded" / from_utf8(file.name).relative_path();
+            if (std::ranges::count(path, "..") != 0)
+                continue;
+            fs::create_directories(path.parent_path());
+            std::ofstream(path, std::ios::binary) << file.text;
+        }
+        for (const auto& folder : unit.folders) {
+            const fs::path real = folder.is_absolute() ? folder : scratch() / "embedded" / folder;
+            text += " -I " + (plain(utf8(real)) ? utf8(real) : alias(real));
+        }
+        if (!unit.embedded.empty())
+            aliases_.emplace_back(utf8(scratch() / "embedded") + '/', "");
+    }
+    IncludeFlags(const IncludeFlags&) = delete;
+    IncludeFlags& operator=(const IncludeFlags&) = delete;
+    ~IncludeFlags() {
+        std::error_code ignored;
+        if (!scratch_.empty())
+            fs::remove_all(scratch_, ignored);
+    }
+
+    std::string with_real_names(std::string log) const {
+        for (const auto& [link, real] : aliases_)
+            replace_all(log, link, real);
+        return log;
+    }
+
+    std::string text;
+
+private:
+    const fs::path& scratch() {
+        if (scratch_.empty()) {
+            std::error_code ignored;
+            fs::path parent = fs::temp_directory_path(ignored);
+#ifndef _WIN32
+            parent = !parent.empty() && plain(utf8(parent)) ? parent : "/tmp";
+#endif
+            scratch_ = parent / ("clinch-" + unique_name());
+            fs::create_directory(scratch_);
+            fs::permissions(scratch_, fs::perms::owner_all);
+        }
+        return scratch_;
+    }
+
+    std::string alias(const fs::path& real) {
+#ifdef _WIN32
+        // Links need a privilege there, and short names do not.
+        std::array<wchar_t, 1024> name{};
+        const std::string link =
+            GetShortPathNameW(real.c_str(), name.data(), name.size()) != 0 ? utf8(name.data()) : "";
+        if (link.empty() || !plain(link))
+            return '"' + utf8(real) + '"';
+#else
+        const std::string link = utf8(scratch() / fmt::format("folder{}_", aliases_.size()));
+        fs::create_directory_symlink(real, link);
+#endif
+        aliases_.emplace_back(link, utf8(real));
+        return link;
+    }
+
+    fs::path scratch_;
+    std::vector<std::pair<std::string, std::string>> aliases_;
+};
+
+Built conclude(const Target& target, Handle<cl_program> program, std::string log, cl_int code,
+               std::string_view name, Caller caller) {
+    if (code == CL_SUCCESS)
+        return {std::move(program), std::move(log)};
+    if (code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES)
+        throw_failure(code, fmt::format("building {}", name), caller);
+    throw BuildError(code, fmt::format("{} does not build on {}", name, target.device.name()),
+                     log.empty() ? error_meaning(code) : log, caller);
+}
+
+Built build(const Target& target, Handle<cl_program> program, const std::string& flags,
+            std::string_view name, Caller caller) {
+    const SignalGuard guard;
+    cl_device_id device = target.device.native();
+    const cl_int code =
+        api().clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
+    std::string log = log_of(target, program.get());
+    return conclude(target, std::move(program), std::move(log), code, name, caller);
+}
+
+Built translate(const Target& target, const Unit& unit, std::string_view tail, bool link,
+                Caller caller) try {
+    const Api& cl = api(caller);
+    const SignalGuard guard;
+    const std::string joined = unit.text + std::string(tail);
+    const char* text = joined.c_str();
+    auto program =
+        Handle<cl_program>::create("creating a program", caller, cl.clCreateProgramWithSource,
+                                   target.context, 1U, &text, nullptr);
+    const IncludeFlags includes(unit);
+    const std::string flags = unit.flags + includes.text + (tail.empty() ? "" : " -w");
+    cl_device_id device = target.device.native();
+    const cl_int code =
+        link ? cl.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr)
+             : cl.clCompileProgram(program.get(), 1, &device, flags.c_str(), 0, nullptr, nullptr,
+                                   nullptr, nullptr);
+    std::string log = includes.with_real_names(log_of(target, program.get()));
+    return conclude(target, std::move(program), std::move(log), code, unit.name, caller);
+} catch (const fs::filesystem_error& error) {
+    fail(CL_OUT_OF_RESOURCES, caller, "cannot lay out the includes of {} for the driver: {}",
+         unit.name, error.what());
+}
+
+// The length of "file:line:column" at the start of a text that goes on with ": ", or 0.
+std::size_t place_length(std::string_view text) {
+    constexpr std::string_view digits = "0123456789";
+    for (auto colon = text.find(':'); colon != std::string_view::npos;
+         colon = text.find(':', colon + 1)) {
+        const auto line_end = text.find_first_not_of(digits, colon + 1);
+        if (line_end == std::string_view::npos || line_end == colon + 1 || text[line_end] != ':')
+            continue;
+        const auto end = text.find_first_not_of(digits, line_end + 1);
+        if (end != std::string_view::npos && end != line_end + 1)
+            return end;
+    }
+    return 0;
+}
+
+} // namespace
+
+std::string tidy_log(std::string_view log) {
+    std::string tidy;
+    for (const auto line : split(log, "\n")) {
+        // PoCL puts the severity first, and a macro's own place after the use's.
+        const auto severity = line.substr(0, line.find(": "));
+        const auto rest = line.substr(std::min(severity.size() + 2, line.size()));
+        const auto place = severity == "error" || severity == "warning" || severity == "note"
+                               ? place_length(rest)
+                               : 0;
+        const auto message = place != 0 ? rest.find(": ", place) : std::string_view::npos;
+        if (message != std::string_view::npos)
+            tidy +=
+                fmt::format("{}: {}{}\n", rest.substr(0, place), severity, rest.substr(message));
+        else
+            tidy.append(line) += '\n';
+    }
+    return std::string(trim(tidy));
+}
+
+std::string log_of(const Target& target, cl_program program) {
+    std::string log;
+    if (program == nullptr ||
+        query_bytes(log, api().clGetProgramBuildInfo, program, target.device.native(),
+                    CL_PROGRAM_BUILD_LOG) != CL_SUCCESS)
+        return "";
+    return tidy_log(clean(log));
+}
+
+Built build_unit(const Target& target, const Unit& unit, std::string_view tail, Caller caller) {
+    return translate(target, unit, tail, true, caller);
+}
+
+Built compile_unit(const Target& target, const Unit& unit, std::string_view tail, Caller caller) {
+    return translate(target, unit, tail, false, caller);
+}
+
+Built link_objects(const Target& target, const std::vector<cl_program>& objects, Caller caller) {
+    require(target.device.info<CL_DEVICE_LINKER_AVAILABLE>(caller), target.device, "linker",
+            caller);
+    const SignalGuard guard;
+    cl_device_id device = target.device.native();
+    cl_int code = CL_SUCCESS;
+    Handle program(api().clLinkProgram(target.context, 1, &device, "",
+                                       static_cast<cl_uint>(objects.size()), objects.data(),
+                                       nullptr, nullptr, &code));
+    std::string log = log_of(target, program.get());
+    return conclude(target, std::move(program), std::move(log), code, "the linked program", caller);
+}
+
+Built build_binary(const Target& target, std::string_view binary, const std::string& flags,
+                   Caller caller) {
+    cl_device_id device = target.device.native();
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(std::to_address(binary.begin()));
+    return build(target,
+                 Handle<cl_program>::create("loading a binary", caller,
+                                            api(caller).clCreateProgramWithBinary, target.context,
+                                            1U, &device, &size, &bytes, nullptr),
+                 flags, "the binary", caller);
+}
+
+Built build_il(const Target& target, std::span<const std::byte> il, const std::string& flags,
+               Caller caller) {
+    const Api& cl = api(caller);
+    require(target.device.version() >= Version{2, 1} &&
+                contains(target.device.try_info<CL_DEVICE_IL_VERSION>().value_or(""), "SPIR-V"),
+            target.device, "SPIR-V support", caller);
+    // Drivers end the process on a broken module, so its frame is checked here: a header, then
+    // instructions that each begin with their length, the last of them closing a function.
+    constexpr std::size_t header_words = 5;
+    constexpr std::uint32_t spirv_magic = 0x07230203;
+    constexpr std::uint32_t function_end = 0x10038;
+    std::vector<std::uint32_t> words(il.size() / 4);
+    std::copy_n(il.begin(), words.size() * 4, reinterpret_cast<std::byte*>(words.data()));
+    std::size_t at = header_words;
+    while (at < words.size() && words[at] >> 16 != 0)
+        at += words[at] >> 16;
+    if (il.size() % 4 != 0 || at != words.size() || words[0] != spirv_magic ||
+        words.back() != function_end)
+        refuse(CL_INVALID_VALUE, caller, "these {} bytes are not a whole SPIR-V module", il.size());
+    return build(target,
+                 Handle<cl_program>::create("loading SPIR-V", caller, cl.clCreateProgramWithIL,
+                                            target.context, words.data(), il.size()),
+                 flags, "the SPIR-V module", caller);
+}
+
+std::string binary_of(const Target& target, cl_program program, Caller caller) {
+    const auto& get = api(caller).clGetProgramInfo;
+    // The answers have a place for each device of the program, built for or not.
+    const auto devices = query<std::vector<cl_device_id>>(caller, get, program, CL_PROGRAM_DEVICES);
+    const auto sizes =
+        query<std::vector<std::size_t>>(caller, get, program, CL_PROGRAM_BINARY_SIZES);
+    std::vector<std::string> binaries(sizes.size());
+    std::vector<char*> places(sizes.size());
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+        binaries[i].resize(sizes[i]);
+        places[i] = binaries[i].data();
+    }
+    check(get(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*),
+              static_cast<void*>(places.data()), nullptr),
+          "fetching a binary", caller);
+    const auto index =
+        sizes.size() == 1
+            ? 0
+            : static_cast<std::size_t>(std::ranges::find(devices, target.device.native()) -
+                                       devices.begin());
+    require(index < binaries.size() && !binaries[index].empty(), target.device,
+            "binary for this program", caller);
+    return std::move(binaries[index]);
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,170 @@
+// The ways to a built program, and the way into and out of the cache.
+#include "compile/module.hpp"
+
+#include "driver/fail.hpp"
+#include "driver/query.hpp"
+
+#include <algorithm>
+
+namespace clinch::detail {
+namespace {
+
+std::string identity_of(const Device& device, Caller caller) {
+    return fmt::format("{} ({}), on {} ({}), driver {}", device.name(),
+                       device.info<CL_DEVICE_VERSION>(caller), device.platform().name(),
+                       device.platform().info<CL_PLATFORM_VERSION>(caller),
+                       device.driver_version(caller));
+}
+
+// Program-scope variables and non-uniform groups both came with OpenCL C 2.0.
+bool asks_for_2_0(std::string_view flags) {
+    return contains(flags, "-cl-std=") && !contains(flags, "-cl-std=CL1");
+}
+
+} // namespace
+
+Key Module::key_of(const Device& device, const Unit& unit, Caller caller) {
+    // A virtual machine's CPU keeps its name when it moves to hardware with other instructions.
+    const std::string abilities =
+        device.kind() == DeviceKind::cpu ? device.uuid().value_or("") : "";
+    return Key()
+        .with("program 1")
+        .with(identity_of(device, caller))
+        .with(abilities)
+        .with(unit.flags)
+        .with(unit.text);
+}
+
+Module::Module(const Target& where, Unit unit, Module* twin, Caller caller)
+    : target(where), key(key_of(where.device, unit, caller)), unit_(std::move(unit)),
+      flags_(unit_->flags) {
+    const bool keep_binary = !state_of(target.device).platform->habits.caches_builds;
+    const auto blob = unit_->complete ? cache_load(key) : std::nullopt;
+    auto kept = blob ? Artifact::decode(*blob) : std::nullopt;
+    if (!kept && twin != nullptr && keep_binary)
+        best_effort([&] { kept = twin->snapshot(true, caller); });
+    if (kept && !kept->binary.empty()) {
+        from_cache = restore(std::move(*kept));
+        if (from_cache)
+            return;
+        cache_drop(key);
+        kept.reset();
+    }
+    built_ = build_unit(target, *unit_, "", caller);
+    list_kernels(caller);
+    // A driver that serves a build from its own cache may have forgotten the warnings.
+    if (kept)
+        built_.log = kept->log;
+    else if (unit_->complete && cache_enabled())
+        best_effort([&] { cache_store(key, snapshot(keep_binary, caller).encode()); });
+}
+
+Module::Module(const Target& where, std::vector<std::shared_ptr<const ObjectCode>> objects,
+               Caller caller)
+    : target(where), objects_(std::move(objects)) {
+    std::vector<cl_program> raw;
+    std::string log;
+    for (const auto& object : objects_) {
+        raw.push_back(object->built.handle.get());
+        log += object->built.log + '\n';
+    }
+    built_ = link_objects(target, raw, caller);
+    built_.log = tidy_log(log + built_.log);
+    list_kernels(caller);
+}
+
+Module::Module(const Target& where, std::string_view saved, Caller caller) : target(where) {
+    const auto blob = unseal(saved);
+    auto artifact = blob ? Artifact::decode(*blob) : std::nullopt;
+    if (!artifact || artifact->binary.empty())
+        refuse(CL_INVALID_BINARY, caller,
+               "these {} bytes are damaged, or are not from Program::binary()", saved.size());
+    if (const auto here = identity_of(target.device, caller); artifact->device != here)
+        refuse(CL_INVALID_BINARY, caller, "the binary is for {}, and this is {}; build from source",
+               artifact->device, here);
+    if (!restore(std::move(*artifact)))
+        fail(CL_INVALID_BINARY, caller, "the driver of {} rejects the binary; build from source",
+             target.device.name());
+}
+
+Module::Module(const Target& where, Built built, Caller caller)
+    : target(where), built_(std::move(built)) {
+    list_kernels(caller);
+}
+
+void Module::list_kernels(Caller caller) {
+    const auto& get = api().clGetProgramInfo;
+    if (query<std::size_t>(caller, get, handle(), CL_PROGRAM_NUM_KERNELS) == 0)
+        return;
+    const auto list = query<std::string>(caller, get, handle(), CL_PROGRAM_KERNEL_NAMES);
+    for (const auto name : split(list, "; "))
+        names_.emplace_back(name);
+    std::ranges::sort(names_);
+}
+
+Artifact Module::snapshot(bool with_binary, Caller caller) {
+    const std::scoped_lock lock(mutex_);
+    Artifact artifact{identity_of(target.device, caller), flags_.value_or(""), log(), {}, {}};
+    if (with_binary) {
+        // Some drivers cannot tell the signatures of a program made from a binary.
+        for (const auto& name : names_)
+            artifact.signatures[name] = raw_signature(name, caller);
+        artifact.binary = binary_of(target, handle(), caller);
+    }
+    return artifact;
+}
+
+bool Module::restore(Artifact artifact) {
+    try {
+        built_ = build_binary(target, artifact.binary, artifact.flags, {});
+    } catch (const Error&) {
+        return false;
+    }
+    built_.log = std::move(artifact.log);
+    flags_ = std::move(artifact.flags);
+    signatures_ = std::move(artifact.signatures);
+    for (const auto& entry : signatures_)
+        names_.push_back(entry.first);
+    return true;
+}
+
+std::string Module::save(Caller caller) {
+    for (const auto& name : names_)
+        signature(name, caller);
+    return seal(snapshot(true, caller).encode());
+}
+
+bool Module::has_state() const {
+    std::size_t bytes = 0;
+    if (target.device.version() >= Version{2, 0})
+        api().clGetProgramBuildInfo(handle(), target.device.native(),
+                                    CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof bytes,
+                                    &bytes, nullptr);
+    return bytes != 0 ||
+           (asks_for_2_0(flags_.value_or("")) &&
+            target.device.try_info<CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE>().value_or(0) != 0);
+}
+
+bool Module::needs_uniform_groups() const {
+    const Device& device = target.device;
+    const bool offered =
+        device.version() >= Version{3, 0}
+            ? device.try_info<CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT>().value_or(false)
+            : device.version() >= Version{2, 0};
+    return !offered ||
+           (flags_ && (!asks_for_2_0(*flags_) || contains(*flags_, "-cl-uniform-work-group-size")));
+}
+
+Handle<cl_kernel> Module::create_kernel(const std::string& name, Caller caller) const {
+    return Handle<cl_kernel>::create("creating kernel " + name, caller, api(caller).clCreateKernel,
+                                     handle(), name.c_str());
+}
+
+Signature& Module::raw_signature(const std::string& kernel, Caller caller) {
+    if (const auto known = signatures_.find(kernel); known != signatures_.end())
+        return known->second;
+    return signatures_.emplace(kernel, read_signature(create_kernel(kernel, caller).get(), caller))
+        .first->second;
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "compile/types.hpp"
+
+#include <clinch/driver/error.hpp>
+
+#include <vector>
+
+namespace clinch::detail {
+
+struct Parameter {
+    enum class Kind : std::uint8_t { value, global, constant, local, image, sampler, unknown };
+
+    std::string name;
+    std::string spelling; // as the driver gives it: "float*", "real", "image2d_t"
+    Kind kind = Kind::unknown;
+    bool reads = true, writes = true;
+
+    // The value's or the element's type, with typedefs resolved.
+    Base base = Base::any;
+    unsigned lanes = 1;
+    std::size_t size = 0;
+    bool declared = false; // a struct that came from C++
+
+    // The type's own name, without the star.
+    std::string_view type_name() const;
+    // An expression for that type in the kernel's source.
+    std::string type_expression() const;
+    // Whether only the compiler can say what the type is.
+    bool needs_probe() const;
+    void set_type(const TypeInfo& type);
+    // "global const float* x"
+    std::string declaration() const;
+};
+
+using Signature = std::vector<Parameter>;
+
+// What the driver tells of a kernel. Without argument information, all kinds are `unknown`.
+Signature read_signature(cl_kernel kernel, Caller caller);
+
+} // namespace clinch::detail

@@ -1,0 +1,118 @@
+// Writes C++ types and values as OpenCL C.
+#include "compile/types.hpp"
+
+#include <clinch/compile/options.hpp>
+
+#include <CL/cl_half.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace clinch {
+
+half::half(double value) noexcept : bits(cl_half_from_double(value, CL_HALF_RTE)) {}
+half::operator float() const noexcept { return cl_half_to_float(bits); }
+
+namespace detail {
+namespace {
+
+template <class T>
+std::string float_literal(T value) {
+    constexpr bool single = sizeof(T) == 4;
+    if (!std::isfinite(value))
+        return fmt::format("({}{}{})", value < 0 ? "-" : "", single ? "" : "(double)",
+                           std::isnan(value) ? "NAN" : "INFINITY");
+    std::string text = fmt::format("{}", value);
+    text += text.find_first_of(".e") == std::string::npos ? ".0" : "";
+    text += single ? "f" : "";
+    return std::signbit(value) ? '(' + text + ')' : text;
+}
+
+template <class T>
+std::string integer_literal(T value) {
+    const char* suffix = sizeof(T) == 8                     ? (std::is_signed_v<T> ? "L" : "UL")
+                         : std::is_same_v<T, std::uint32_t> ? "U"
+                                                            : "";
+    if constexpr (std::is_signed_v<T>) {
+        // The least value's magnitude does not fit its own type.
+        if (sizeof(T) >= 4 && value == std::numeric_limits<T>::min())
+            return fmt::format("({}{} - 1)", value + 1, suffix);
+        if (value < 0)
+            return fmt::format("({}{})", +value, suffix);
+    }
+    return fmt::format("{}{}", +value, suffix);
+}
+
+// Declared structs are packed to a stated alignment, so this is theirs on the device.
+std::size_t alignment_of(const TypeInfo& type) {
+    if (type.base != Base::record)
+        return type.size;
+    std::size_t alignment = 1;
+    for (const Field& field : type.fields) {
+        const std::size_t each = alignment_of(*field.type);
+        if (field.offset % each != 0 || type.size % each != 0)
+            return 1;
+        alignment = std::max(alignment, each);
+    }
+    return alignment;
+}
+
+} // namespace
+
+std::optional<TypeInfo> find_builtin(std::string_view name) {
+    for (std::size_t base = 0; base < type_names.size(); ++base)
+        for (std::size_t column = 0; column < lane_counts.size(); ++column)
+            if (name == type_names[base][column])
+                return builtin_type(static_cast<Base>(base), lane_counts[column]);
+    return std::nullopt;
+}
+
+std::string literal(const TypeInfo& type, const void* value) {
+    return with_value(type.base, value, []<class T>(T number) {
+        if constexpr (std::is_same_v<T, half>)
+            return "((half)" + float_literal<float>(number) + ')';
+        else if constexpr (std::is_floating_point_v<T>)
+            return float_literal(number);
+        else
+            return integer_literal(number);
+    });
+}
+
+std::string declaration_of(const TypeInfo& type) {
+    std::vector<Field> fields(type.fields.begin(), type.fields.end());
+    std::ranges::sort(fields, {}, &Field::offset);
+    const std::size_t alignment = alignment_of(type);
+    std::string members;
+    std::string checks = fmt::format("sizeof({}) == {}", type.name, type.size);
+    bool packed = false;
+    std::size_t end = 0;
+    // Padding is spelled out only where the device's own would differ, so that initialisers work.
+    const auto pad_to = [&](std::size_t offset, std::size_t natural) {
+        if ((end + natural - 1) / natural * natural != offset)
+            members += fmt::format(" uchar clinch_padding_{}[{}];", end, offset - end);
+    };
+    for (const Field& field : fields)
+        packed = packed || alignment_of(*field.type) > alignment;
+    for (const Field& field : fields) {
+        pad_to(field.offset, packed ? 1 : alignment_of(*field.type));
+        members += fmt::format(" {} {}", field.type->name, field.name);
+        std::size_t count = 1;
+        for (const std::size_t bound : field.bounds) {
+            members += bound != 0 ? fmt::format("[{}]", bound) : "";
+            count *= std::max<std::size_t>(bound, 1);
+        }
+        members += ';';
+        end = field.offset + (count * field.type->size);
+        checks += fmt::format(" && __builtin_offsetof({}, {}) == {}", type.name, field.name,
+                              field.offset);
+    }
+    pad_to(type.size, alignment);
+    return fmt::format("typedef struct {0}{1} {{{2} }} {1};\n"
+                       "typedef char clinch_layout_of_{1}_differs_from_the_hosts[{3} ? 1 : -1];\n",
+                       packed ? "__attribute__((packed)) " : "", type.name, members, checks);
+}
+
+} // namespace detail
+} // namespace clinch

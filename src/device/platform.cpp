@@ -1,0 +1,38 @@
+#include "device/state.hpp"
+#include "driver/query.hpp"
+
+#include <ostream>
+
+namespace clinch {
+
+cl_int Platform::ask(cl_uint query, std::string& bytes) const {
+    if (detail::forked())
+        return CL_INVALID_OPERATION;
+    return detail::query_bytes(bytes, detail::loaded_api().clGetPlatformInfo, native(), query);
+}
+
+cl_platform_id Platform::native() const noexcept { return state_->raw; }
+std::size_t Platform::index() const noexcept { return state_->index; }
+std::vector<Device> Platform::devices() const { return state_->devices; }
+std::string Platform::problem() const { return state_->problem; }
+std::string Platform::name() const { return state_->name; }
+std::string Platform::vendor() const { return state_->vendor; }
+std::string Platform::profile(Caller caller) const { return info<CL_PLATFORM_PROFILE>(caller); }
+Version Platform::version() const noexcept { return state_->version; }
+bool Platform::has_extension(std::string_view name) const { return extensions().contains(name); }
+
+Extensions Platform::extensions() const {
+    const auto value = try_info(CL_PLATFORM_EXTENSIONS);
+    const auto names = value ? value->names() : std::vector<std::string>();
+    return {names.begin(), names.end()};
+}
+
+std::string to_string(const Platform& platform) {
+    return platform.name() + " (OpenCL " + to_string(platform.version()) + ")";
+}
+
+std::ostream& operator<<(std::ostream& out, const Platform& platform) {
+    return out << to_string(platform);
+}
+
+} // namespace clinch

@@ -1,0 +1,52 @@
+#include "driver/fail.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace clinch {
+namespace {
+
+constexpr ErrorCode table[] = {
+#include "driver/error_codes.def"
+};
+
+const ErrorCode* find(cl_int code) {
+    const auto* row = std::ranges::find(table, code, &ErrorCode::code);
+    return row == std::end(table) ? nullptr : row;
+}
+
+// The code's name closes the first line, since further lines are lists and logs.
+std::string compose(cl_int code, std::string_view message, const std::source_location& where) {
+    const std::string_view file = where.file_name();
+    const auto line_end = std::min(message.find('\n'), message.size());
+    return fmt::format("{}:{}: {} [{}]{}", file.substr(file.find_last_of("/\\") + 1), where.line(),
+                       message.substr(0, line_end), error_name(code), message.substr(line_end));
+}
+
+} // namespace
+
+Error::Error(cl_int code, std::string_view message, Caller caller)
+    : std::runtime_error(compose(code, message, caller.where)), code_(code), where_(caller.where) {}
+
+BuildError::BuildError(cl_int code, std::string_view message, std::string_view log, Caller caller)
+    : Error(code, fmt::format("{}\n{}", message, log), caller),
+      log_start_(std::min(compose(code, message, caller.where).size() + 1,
+                          std::strlen(std::runtime_error::what()))) {}
+
+std::span<const ErrorCode> error_codes() noexcept { return table; }
+
+std::string error_name(cl_int code) {
+    const auto* row = find(code);
+    return row != nullptr ? std::string(row->name) : fmt::format("unknown error {}", code);
+}
+
+std::string_view error_meaning(cl_int code) noexcept {
+    const auto* row = find(code);
+    return row != nullptr ? row->meaning : "the code is the driver's own";
+}
+
+void detail::throw_failure(cl_int code, std::string_view tried, Caller caller) {
+    fail(code, caller, "{} failed: {}", tried, error_meaning(code));
+}
+
+} // namespace clinch

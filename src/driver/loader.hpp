@@ -1,0 +1,14 @@
+#pragma once
+
+#include <clinch/driver/api.hpp>
+
+#include <string>
+#include <vector>
+
+namespace clinch::detail {
+
+// The platforms of the loaded library and of the drivers that it missed, each once. What went
+// wrong on the way is added to `problems`. Call it once, serialised.
+std::vector<cl_platform_id> list_platforms(std::vector<std::string>& problems);
+
+} // namespace clinch::detail

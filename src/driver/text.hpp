@@ -1,0 +1,44 @@
+// Small text helpers that ignore the locale.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clinch::detail {
+
+inline constexpr std::string_view blanks = " \t\r\n\v\f";
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+// The non-empty pieces between any of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+void replace_all(std::string& text, std::string_view from, std::string_view to);
+std::string utf8(const std::filesystem::path& path);
+std::filesystem::path from_utf8(std::string_view text);
+// "512 B", "48 KiB", "79.2 GiB"
+std::string format_bytes(std::uint64_t bytes);
+// "8G", "1.5 GiB", "4096"
+std::optional<std::uint64_t> parse_bytes(std::string_view text);
+// Empty if the variable is not set.
+std::string environment(const char* name);
+
+inline bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+    T value{};
+    const char* const end = std::to_address(text.end());
+    const auto result = std::from_chars(std::to_address(text.begin()), end, value);
+    if (result.ec != std::errc() || result.ptr != end)
+        return std::nullopt;
+    return value;
+}
+
+} // namespace clinch::detail

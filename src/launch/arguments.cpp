@@ -1,0 +1,365 @@
+// Checks each argument against its parameter, and gives it to the driver.
+#include "driver/fail.hpp"
+#include "launch/state.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace clinch::detail {
+namespace {
+
+using Kind = Parameter::Kind;
+
+bool is_number(Base base, unsigned lanes) { return base < Base::record && lanes == 1; }
+
+// Nothing if the number does not fit. Only a fraction may be rounded, and only to a fraction.
+template <class To, class From>
+std::optional<To> convert(From value) {
+    if constexpr (std::is_same_v<From, half>) {
+        return convert<To>(static_cast<float>(value));
+    } else if constexpr (std::is_integral_v<To> && std::is_integral_v<From>) {
+        return std::in_range<To>(value) ? std::optional(static_cast<To>(value)) : std::nullopt;
+    } else if constexpr (std::is_integral_v<To>) {
+        const double limit = std::ldexp(1.0, std::numeric_limits<To>::digits);
+        const bool fits = value == std::trunc(value) && value < limit &&
+                          value >= (std::is_signed_v<To> ? -limit : 0);
+        return fits ? std::optional(static_cast<To>(value)) : std::nullopt;
+    } else {
+        const auto result = static_cast<To>(static_cast<double>(value));
+        const auto back = static_cast<double>(result);
+        if constexpr (std::is_integral_v<From>)
+            return convert<From>(back) == value ? std::optional(result) : std::nullopt;
+        else
+            return std::isinf(back) == std::isinf(value) && (back == 0) == (value == 0)
+                       ? std::optional(result)
+                       : std::nullopt;
+    }
+}
+
+std::string name_of(const TypeInfo& type) {
+    return type.name.empty() ? fmt::format("a struct of {} bytes", type.size)
+                             : std::string(type.name);
+}
+
+std::string describe(const Arg& arg) {
+    switch (arg.kind) {
+    case Arg::Kind::value: return name_of(*arg.type);
+    case Arg::Kind::buffer: return "Buffer<" + name_of(*arg.type) + '>';
+    case Arg::Kind::local: return "local<" + name_of(*arg.type) + '>';
+    case Arg::Kind::svm: return "SvmVector<" + name_of(*arg.type) + '>';
+    case Arg::Kind::image: return "an " + to_string(static_cast<const ImageState*>(arg.data)->kind);
+    case Arg::Kind::sampler: return "a Sampler";
+    default: return arg.kind == Arg::Kind::null ? "nullptr" : "unbound";
+    }
+}
+
+std::string expected(const Parameter& p) {
+    std::string type(p.base < Base::record ? builtin_type(p.base, p.lanes).name : p.type_name());
+    if (p.base == Base::record)
+        type += fmt::format(" of {} bytes", p.size);
+    switch (p.kind) {
+    case Kind::value: return type;
+    case Kind::local: return "local<" + type + '>';
+    case Kind::image: return "an " + p.spelling;
+    case Kind::sampler: return "a Sampler";
+    default: return "Buffer<" + type + '>';
+    }
+}
+
+class Binder {
+public:
+    Binder(const KernelState& kernel, Caller caller)
+        : instance_(*kernel.instance), core_(instance_.core), context_(state_of(instance_.context)),
+          device_(kernel.queue.device()), cl_(loaded_api()), caller_(caller),
+          remember_(!instance_.handed_out.load(std::memory_order_relaxed)) {}
+
+    void bind(cl_uint index, const Arg& arg) {
+        index_ = index;
+        arg_ = &arg;
+        const Parameter& p = parameter();
+        const bool pointer = p.kind == Kind::global || p.kind == Kind::constant;
+        const auto need = [&](bool suits) {
+            if (!suits && p.kind != Kind::unknown)
+                mismatch("");
+        };
+        switch (arg.kind) {
+        case Arg::Kind::value:
+            need(p.kind == Kind::value);
+            value();
+            break;
+        case Arg::Kind::buffer:
+            need(pointer);
+            buffer();
+            break;
+        case Arg::Kind::null:
+            need(pointer);
+            set_memory(nullptr, 0);
+            break;
+        case Arg::Kind::local:
+            need(p.kind == Kind::local);
+            local();
+            break;
+        case Arg::Kind::svm:
+            need(pointer);
+            shared();
+            break;
+        case Arg::Kind::image:
+            need(p.kind == Kind::image);
+            image();
+            break;
+        case Arg::Kind::sampler:
+            need(p.kind == Kind::sampler);
+            sampler();
+            break;
+        default: reject(CL_INVALID_ARG_VALUE, "`unbound` belongs in bind(), not in a launch");
+        }
+    }
+
+    // Notes shared memory that the launch uses. Returns false if there is none at the address.
+    bool reach(const void* address) {
+        SvmBlock* block = context_.service<SvmBlocks>().find(address);
+        if (block != nullptr && std::ranges::count(instance_.svm, block) == 0) {
+            instance_.svm.push_back(block);
+            instance_.uses.push_back(&block->use);
+        }
+        return block != nullptr;
+    }
+
+private:
+    const Parameter& parameter() const { return core_.signature[index_]; }
+
+    [[noreturn]] void reject(cl_int code, std::string_view why) const {
+        refuse(code, caller_, "kernel {}, argument {}{}: {}", core_.name, index_ + 1,
+               parameter().kind == Kind::unknown ? "" : " (" + parameter().declaration() + ')',
+               why);
+    }
+
+    [[noreturn]] void mismatch(std::string_view more) const {
+        reject(CL_INVALID_ARG_VALUE,
+               fmt::format("got {}, expected {}{}", describe(*arg_), expected(parameter()), more));
+    }
+
+    void check_type(bool by_value) {
+        const TypeInfo& host = *arg_->type;
+        const Parameter& p = parameter();
+        if (core_.accepted[index_] == &host || p.base == Base::any)
+            return;
+        std::string why;
+        bool same = false;
+        if (p.base == Base::record) {
+            same = host.base == Base::record && host.size == p.size;
+            if (same && p.declared)
+                same = host.name == p.type_name().substr(p.type_name().find(' ') + 1);
+            else if (same && !host.fields.empty())
+                why = instance_.program->module.compare_fields(core_.name, p, host, caller_);
+        } else if (host.base != Base::record) {
+            // Compilers choose for themselves whether an enumeration is signed.
+            const bool same_base =
+                host.base == p.base ||
+                (host.base == Base::u16 && p.base == Base::f16 && (!by_value || host.lanes > 1)) ||
+                (host.is_enum && p.base < Base::f16 && host.size * p.lanes == p.size);
+            same = same_base && (host.size == p.size || (host.lanes == 1 && !by_value));
+        }
+        if (!why.empty())
+            mismatch("; " + why);
+        if (!same)
+            mismatch(arg_->kind == Arg::Kind::buffer
+                         ? "; to pass its bytes as they are, use as<U>()"
+                         : "");
+        core_.accepted[index_] = &host;
+    }
+
+    void set(std::size_t size, const void* data, std::optional<std::uint64_t> bits) {
+        Held& held = instance_.raw.held[index_];
+        if (remember_ && held.valid && held.bits == bits)
+            return;
+        held.valid = false;
+        conclude(cl_.clSetKernelArg.pointer(instance_.raw.handle.get(), index_, size, data));
+        // Without a signature, the same bits may mean something else next time.
+        held = {bits && parameter().kind != Kind::unknown, bits.value_or(0)};
+    }
+
+    void conclude(cl_int code) const {
+        if (code != CL_SUCCESS)
+            reject(code, fmt::format("the driver does not take {}: {}", describe(*arg_),
+                                     error_meaning(code)));
+    }
+
+    void set_memory(cl_mem handle, std::uint64_t identity) {
+        set(sizeof(cl_mem), static_cast<void*>(&handle), identity);
+    }
+
+    void set_value(const void* data, std::size_t size) {
+        std::uint64_t bits = 0;
+        const bool small = size <= sizeof bits && parameter().base != Base::any;
+        if (small)
+            std::memcpy(&bits, data, size);
+        set(size, data, small ? std::optional(bits) : std::nullopt);
+    }
+
+    void value() {
+        const TypeInfo& host = *arg_->type;
+        const Parameter& p = parameter();
+        if (host.base == p.base || !is_number(host.base, host.lanes) ||
+            !is_number(p.base, p.lanes)) {
+            check_type(true);
+            set_value(arg_->data, host.size);
+            return;
+        }
+        with_value(host.base, arg_->data, [&](auto given) {
+            with_scalar(p.base, [&]<class To>(To) {
+                const auto converted = convert<To>(given);
+                if (!converted)
+                    reject(CL_INVALID_ARG_VALUE, fmt::format("got {} {}, which does not fit in {}",
+                                                             host.name, +given, expected(p)));
+                set_value(&*converted, sizeof(To));
+            });
+        });
+    }
+
+    void check_context(const Context& context) const {
+        if (&state_of(context) != &context_)
+            reject(
+                CL_INVALID_CONTEXT,
+                fmt::format("got {} of another context (on {}); copy_to moves data between engines",
+                            describe(*arg_), context.devices()[0].name()));
+    }
+
+    void check_unmapped(const BufferState& buffer) const {
+        if (!buffer.memory->mapped.empty() &&
+            buffer.blocked_by_mapping(0, buffer.bytes, parameter().writes))
+            reject(CL_INVALID_OPERATION, "the buffer is still mapped; let the mapping go first");
+    }
+
+    void buffer() {
+        check_type(false);
+        const auto* state = static_cast<const BufferState*>(arg_->data);
+        if (state == nullptr || state->bytes == 0) {
+            set_memory(nullptr, 0);
+            return;
+        }
+        const Parameter& p = parameter();
+        check_context(state->memory->context);
+        check_unmapped(*state);
+        if (p.lanes == 3 && state->bytes % p.size != 0)
+            mismatch("; a 3-vector takes the room of four elements");
+        if (state->memory->access == Access::write_only && !p.writes)
+            reject(CL_INVALID_ARG_VALUE,
+                   "got a write-only buffer for a parameter that is only read");
+        instance_.uses.push_back(&state->memory->use);
+        set_memory(state->handle(), state->identity);
+    }
+
+    void local() {
+        check_type(false);
+        // NVIDIA reports a few bytes for every kernel, which take no room.
+        const std::uint64_t own =
+            core_.limits.local_memory > sizeof(cl_ulong) ? core_.limits.local_memory : 0;
+        const std::uint64_t taken = std::min(own + local_bytes_, device_.local_memory());
+        const std::size_t size = arg_->type->size;
+        if (arg_->count > (device_.local_memory() - taken) / size)
+            reject(CL_OUT_OF_RESOURCES,
+                   fmt::format("{} elements of {} bytes, beside {} bytes in use, are more than the "
+                               "{} bytes of local memory on {}",
+                               arg_->count, size, taken, device_.local_memory(), device_.name()));
+        const std::size_t bytes = std::max<std::size_t>(arg_->count, 1) * size;
+        local_bytes_ += bytes;
+        set(bytes, nullptr, bytes);
+    }
+
+    void shared() {
+        check_type(false);
+        if (arg_->data == nullptr) {
+            set_memory(nullptr, 0);
+            return;
+        }
+        if (!reach(arg_->data))
+            reject(CL_INVALID_ARG_VALUE,
+                   "the address is not in shared virtual memory of this context");
+        instance_.raw.held[index_].valid = false;
+        conclude(
+            cl_.clSetKernelArgSVMPointer.pointer(instance_.raw.handle.get(), index_, arg_->data));
+    }
+
+    void image() {
+        const auto& state = *static_cast<const ImageState*>(arg_->data);
+        const Parameter& p = parameter();
+        // Some compilers add the access to the name, as in image2d_ro_t; a typedef tells nothing.
+        std::string kind = p.spelling;
+        for (const char* access : {"_ro_t", "_wo_t", "_rw_t"})
+            replace_all(kind, access, "_t");
+        replace_all(kind, "_depth", "");
+        if (kind.starts_with("image") && kind.ends_with("_t") && kind[6] == 'd' &&
+            kind != to_string(state.kind))
+            mismatch("");
+        check_context(state.memory->context);
+        if (state.backing)
+            check_unmapped(*state.backing);
+        const Access access = state.memory->access;
+        if (p.kind == Kind::image && ((p.reads && access == Access::write_only) ||
+                                      (p.writes && access == Access::read_only)))
+            reject(
+                CL_INVALID_ARG_VALUE,
+                fmt::format("got a {}-only image", access == Access::read_only ? "read" : "write"));
+        instance_.uses.push_back(&state.use());
+        set_memory(state.memory->handle.get(), state.memory->identity);
+    }
+
+    void sampler() {
+        const auto& state = *static_cast<const SamplerState*>(arg_->data);
+        check_context(state.context);
+        cl_sampler raw = state.handle.get();
+        set(sizeof(cl_sampler), static_cast<void*>(&raw), std::nullopt);
+    }
+
+    KernelInstance& instance_;
+    KernelCore& core_;
+    ContextState& context_;
+    const Device& device_;
+    const Api& cl_;
+    Caller caller_;
+    bool remember_;
+    cl_uint index_ = 0;
+    const Arg* arg_ = nullptr;
+    std::uint64_t local_bytes_ = 0;
+};
+
+} // namespace
+
+void set_arguments(const KernelState& kernel, std::span<const Arg> given, Caller caller) {
+    KernelInstance& instance = *kernel.instance;
+    const std::size_t count = instance.core.signature.size();
+    const auto is_bound = [](const Argument& a) { return state_of(a).kind != Arg::Kind::unbound; };
+    const auto bound = static_cast<std::size_t>(std::ranges::count_if(kernel.bound, is_bound));
+    if (bound + given.size() != count || kernel.bound.size() > count)
+        refuse(CL_INVALID_KERNEL_ARGS, caller, "kernel {} takes {} arguments, got {}{}",
+               Kernel(std::make_shared<KernelState>(kernel)).signature(), count, given.size(),
+               kernel.bound.empty()
+                   ? ""
+                   : fmt::format(" and {} bound in {} places", bound, kernel.bound.size()));
+    instance.uses.clear();
+    instance.svm.clear();
+    Binder binder(kernel, caller);
+    auto next = given.begin();
+    for (cl_uint i = 0; i < count; ++i)
+        binder.bind(i, i < kernel.bound.size() && is_bound(kernel.bound[i])
+                           ? state_of(kernel.bound[i])
+                           : *next++);
+
+    if (kernel.reached.empty())
+        return;
+    for (const void* address : kernel.reached)
+        if (!binder.reach(address))
+            refuse(CL_INVALID_VALUE, caller,
+                   "kernel {}: an address given to reaching() is not in shared virtual memory of "
+                   "this context",
+                   instance.core.name);
+    instance.handed_out = true; // it keeps the list, so it must serve no other Kernel
+    check(api().clSetKernelExecInfo(instance.raw.handle.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                    kernel.reached.size() * sizeof(void*),
+                                    static_cast<const void*>(kernel.reached.data()), caller),
+          "naming the shared memory that a kernel reaches", caller);
+}
+
+} // namespace clinch::detail

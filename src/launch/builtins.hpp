@@ -1,0 +1,17 @@
+// What the names of OpenCL C mean for the proof that a kernel cannot observe its groups.
+#pragma once
+
+#include <string_view>
+
+namespace clinch::detail {
+
+// A keyword or a built-in type that tells nothing of groups.
+bool is_plain_keyword(std::string_view word);
+// A keyword that an expression may follow, so that the next name is not being declared.
+bool starts_expression(std::string_view word);
+// A built-in function, constant or attribute that tells nothing of groups.
+bool is_harmless_builtin(std::string_view word);
+// A name that belongs to the compiler and may tell, whatever the source says of it.
+bool is_reserved(std::string_view word);
+
+} // namespace clinch::detail

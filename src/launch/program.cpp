@@ -1,0 +1,215 @@
+// Programs, and the context's table that makes building one again cheap.
+#include "driver/fail.hpp"
+#include "driver/query.hpp"
+#include "launch/state.hpp"
+#include "queue/recorder.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace clinch {
+namespace detail {
+namespace {
+
+class ProgramTable : public Service {
+public:
+    static constexpr ServiceSlot slot = ServiceSlot::programs;
+    explicit ProgramTable(ContextState& /*context*/) {}
+
+    // Its mutex is held while building, so that threads with one request compile once.
+    struct Entry {
+        std::mutex mutex;
+        std::shared_ptr<ProgramCore> core;
+        std::uint64_t used = 0;
+    };
+
+    std::shared_ptr<Entry> entry(const Key& key, const Device& device, bool add) {
+        constexpr std::size_t most = 256;
+        std::shared_ptr<Entry> dropped;
+        const std::scoped_lock lock(mutex_);
+        auto at = entries_.find({key, device.native()});
+        if (at == entries_.end() && !add)
+            return nullptr;
+        if (at == entries_.end()) {
+            if (entries_.size() == most)
+                dropped = entries_
+                              .extract(std::ranges::min_element(
+                                  entries_, {}, [](auto& e) { return e.second->used; }))
+                              .mapped();
+            at = entries_.emplace(std::pair(key, device.native()), std::make_shared<Entry>()).first;
+        }
+        at->second->used = ++clock_;
+        return at->second;
+    }
+
+private:
+    std::mutex mutex_;
+    std::map<std::pair<Key, cl_device_id>, std::shared_ptr<Entry>> entries_;
+    std::uint64_t clock_ = 0;
+};
+
+Target target_of(const Queue& queue, Caller caller) {
+    api(caller);
+    return {queue.context().native(), queue.device()};
+}
+
+// Runs `make(note)` as a build in the profile.
+template <class Make>
+auto recorded(std::string_view name, Make make) {
+    const auto start = Clock::now();
+    const char* note = "compiled";
+    try {
+        auto made = make(note);
+        record_build(name, start, note);
+        return made;
+    } catch (const Error&) {
+        record_build(name, start, "failed");
+        throw;
+    }
+}
+
+std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> sources,
+                                   const Options& options, const char*& note, Caller caller) {
+    const Target target = target_of(queue, caller);
+    auto& table = state_of(queue.context()).service<ProgramTable>();
+    // A request that looks at no file is its own key; otherwise the includes are read afresh.
+    Key key = request_key(sources, options);
+    auto entry = table.entry(key, target.device, false);
+    std::optional<Unit> unit;
+    if (!entry) {
+        unit = make_unit(sources, options, caller);
+        if (!unit->complete)
+            return std::make_shared<ProgramCore>(target, std::move(*unit), nullptr, caller);
+        entry = table.entry(unit->touched_disk ? key.with(unit->text) : key, target.device, true);
+    }
+    const std::scoped_lock lock(entry->mutex);
+    if (entry->core && !entry->core->stateful) {
+        note = "reused";
+        return entry->core;
+    }
+    auto core = std::make_shared<ProgramCore>(
+        target, unit ? std::move(*unit) : make_unit(sources, options, caller),
+        entry->core ? &entry->core->module : nullptr, caller);
+    core->stateful = core->module.has_state();
+    note = core->module.from_cache ? "from the cache" : note;
+    if (!entry->core)
+        entry->core = core;
+    return core;
+}
+
+} // namespace
+} // namespace detail
+
+using detail::ProgramCore;
+
+Compiled::Compiled(const Queue& queue, const Source& source, const BuildOptions& options,
+                   Caller caller)
+    : Object(detail::recorded(
+          source.name(),
+          [&](const char*) {
+              auto unit = detail::make_unit({&source, 1}, state_of(options), caller);
+              auto built = detail::compile_unit(detail::target_of(queue, caller), unit, "", caller);
+              return std::make_shared<detail::ObjectCode>(
+                  detail::ObjectCode{std::move(unit), std::move(built)});
+          })),
+      queue_(queue) {}
+
+cl_program Compiled::native() const noexcept { return state_->built.handle.get(); }
+
+Program::Program(const Queue& queue, std::span<const Source> sources, const BuildOptions& options,
+                 Caller caller)
+    : Program(queue,
+              detail::recorded(sources.empty() ? "" : sources[0].name(), [&](const char*& note) {
+                  return detail::build(queue, sources, state_of(options), note, caller);
+              })) {}
+
+Program Program::link(const Queue& queue, const std::vector<Compiled>& parts, Caller caller) {
+    std::vector<std::shared_ptr<const detail::ObjectCode>> objects;
+    for (const auto& part : parts) {
+        if (part.queue_.context() != queue.context() || part.queue_.device() != queue.device())
+            detail::refuse(CL_INVALID_CONTEXT, caller,
+                           "{} was compiled for another context or device",
+                           state_of(part).unit.name);
+        objects.push_back(share(part));
+    }
+    if (objects.empty())
+        detail::refuse(CL_INVALID_VALUE, caller, "a link needs at least one part");
+    return {queue, detail::recorded("link", [&](const char*) {
+                return std::make_shared<ProgramCore>(detail::target_of(queue, caller),
+                                                     std::move(objects), caller);
+            })};
+}
+
+Program Program::from_binary(const Queue& queue, std::span<const std::byte> binary, Caller caller) {
+    const std::string_view saved(reinterpret_cast<const char*>(binary.data()), binary.size());
+    return {queue, detail::recorded("binary", [&](const char*) {
+                return std::make_shared<ProgramCore>(detail::target_of(queue, caller), saved,
+                                                     caller);
+            })};
+}
+
+Program Program::from_spirv(const Queue& queue, std::span<const std::byte> module,
+                            const BuildOptions& options, Caller caller) {
+    const auto target = detail::target_of(queue, caller);
+    return {queue, detail::recorded("SPIR-V", [&](const char*) {
+                return std::make_shared<ProgramCore>(
+                    target, detail::build_il(target, module, state_of(options).flags, caller),
+                    caller);
+            })};
+}
+
+Program Program::adopt(const Queue& queue, cl_program raw, Caller caller) {
+    auto handle = detail::Handle<cl_program>::retain(raw, caller);
+    const auto target = detail::target_of(queue, caller);
+    if (detail::query<cl_context>(caller, api().clGetProgramInfo, raw, CL_PROGRAM_CONTEXT) !=
+        target.context)
+        detail::refuse(CL_INVALID_CONTEXT, caller,
+                       "the program belongs to another context than the queue");
+    if (detail::query<cl_build_status>(caller, api().clGetProgramBuildInfo, raw,
+                                       target.device.native(),
+                                       CL_PROGRAM_BUILD_STATUS) != CL_BUILD_SUCCESS)
+        detail::refuse(CL_INVALID_PROGRAM_EXECUTABLE, caller, "the program is not built for {}",
+                       target.device.name());
+    return {queue,
+            std::make_shared<ProgramCore>(
+                target, detail::Built{std::move(handle), detail::log_of(target, raw)}, caller)};
+}
+
+Kernel Kernel::adopt(const Queue& queue, cl_kernel raw, Caller caller) {
+    const auto held = detail::Handle<cl_kernel>::retain(raw, caller);
+    const auto& get = api().clGetKernelInfo;
+    return Program::adopt(queue, detail::query<cl_program>(caller, get, raw, CL_KERNEL_PROGRAM),
+                          caller)
+        .instantiate(detail::query<std::string>(caller, get, raw, CL_KERNEL_FUNCTION_NAME), raw,
+                     caller);
+}
+
+Kernel Program::kernel(std::string_view name, Caller caller) const {
+    const auto& names = state_->module.names();
+    if (!std::ranges::binary_search(names, name))
+        detail::refuse(CL_INVALID_KERNEL_NAME, caller,
+                       "the program has no kernel named '{}'; it has {}{}", name,
+                       names.empty() ? "none" : "", fmt::join(names, ", "));
+    return instantiate(std::string(name), nullptr, caller);
+}
+
+Kernel Program::instantiate(const std::string& name, cl_kernel adopted, Caller caller) const {
+    api(caller);
+    return Kernel(std::make_shared<detail::KernelState>(detail::KernelState{
+        queue_, std::make_shared<detail::KernelInstance>(
+                    queue_, state_, state_->kernel(name, caller), adopted, caller)}));
+}
+
+cl_program Program::native() const noexcept { return state_->module.handle(); }
+std::vector<std::string> Program::kernel_names() const { return state_->module.names(); }
+std::string Program::log() const { return state_->module.log(); }
+
+std::vector<std::byte> Program::binary(Caller caller) const {
+    api(caller);
+    const std::string saved = state_->module.save(caller);
+    const auto bytes = std::as_bytes(std::span(saved));
+    return {bytes.begin(), bytes.end()};
+}
+
+} // namespace clinch

@@ -1,0 +1,244 @@
+#include "launch/proof.hpp"
+
+#include "driver/text.hpp"
+#include "launch/builtins.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace clinch::detail {
+namespace {
+
+int nesting(const Token& token) {
+    if (token.kind != Token::Kind::punctuation)
+        return 0;
+    return contains("([{", token.text) ? 1 : contains(")]}", token.text) ? -1 : 0;
+}
+
+bool is_word(const Token& token) { return token.kind == Token::Kind::word; }
+
+// The token at a place that may be outside the list.
+Token at(const std::vector<Token>& tokens, std::size_t place) {
+    return place < tokens.size() ? tokens[place] : Token{Token::Kind::end, {}};
+}
+
+} // namespace
+
+ShapeProof::ShapeProof(std::string_view text, std::string_view flags) : budget_(4 * text.size()) {
+    constexpr std::size_t longest = std::size_t{8} << 20;
+    if (text.size() > longest || contains(lower(flags), "++"))
+        return;
+    lexer_ = std::make_unique<Lexer>(text);
+    readable_ = read(*lexer_);
+    for (const std::size_t id : declarations_)
+        if (readable_)
+            index(id);
+}
+
+// Cuts the text into pieces. Returns false if where they begin and end depends on a condition or
+// on a macro.
+bool ShapeProof::read(Lexer& lexer) {
+    struct Conditional {
+        int depth;
+        bool inside_piece; // a piece is under way at one of its directives
+    };
+    std::vector<Conditional> open;
+    std::size_t inside = 0;
+    Piece piece;
+    int depth = 0;
+    bool data = false; // the piece has had `=` or `typedef`, so its braces are no body
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+        if (token.kind == Token::Kind::hash) {
+            const auto words = lexer.rest_of_directive();
+            const auto name = at(words, 0).text;
+            if (name.starts_with("include") || (name == "define" && !define(words)))
+                return false;
+            if (name.starts_with("if"))
+                open.push_back({depth, false});
+            else if (!name.starts_with("el") && name != "endif")
+                continue;
+            if (open.empty() || open.back().depth != depth)
+                return false;
+            if (!piece.tokens.empty() && !std::exchange(open.back().inside_piece, true))
+                ++inside;
+            if (name == "endif") {
+                inside -= open.back().inside_piece ? 1U : 0U;
+                open.pop_back();
+            }
+            continue;
+        }
+        const Token before = at(piece.tokens, piece.tokens.size() - 1);
+        if (depth == 0) {
+            if (token == "{" && (piece.tokens.empty() || before == ";"))
+                return false;
+            data = data || token == "=" || token == "typedef";
+            piece.function = piece.function || (token == "{" && before == ")" && !data);
+        }
+        depth += nesting(token);
+        if (depth < (open.empty() ? 0 : open.back().depth) || (token == "?" && before == "?"))
+            return false;
+        piece.tokens.push_back(token);
+        if (depth == 0 && (token == ";" || (token == "}" && piece.function))) {
+            if (inside != 0)
+                return false;
+            declarations_.push_back(pieces_.size());
+            pieces_.push_back(std::exchange(piece, {}));
+            data = false;
+        }
+    }
+    declarations_.push_back(pieces_.size());
+    pieces_.push_back(std::move(piece));
+    return depth == 0;
+}
+
+// Returns false if the macro's brackets do not pair up.
+bool ShapeProof::define(const std::vector<Token>& words) {
+    if (words.size() < 2)
+        return true;
+    Piece macro;
+    auto body = words.begin() + 2;
+    if (body != words.end() && body->text.data() == std::to_address(words[1].text.end()) &&
+        *body == "(") {
+        for (; body != words.end() && *body != ")"; ++body)
+            macro.parameters.insert(body->text);
+        body += body != words.end() ? 1 : 0;
+    }
+    macro.tokens.assign(body, words.end());
+    int depth = 0;
+    for (const Token& token : macro.tokens) {
+        depth += nesting(token);
+        if (depth < 0)
+            return false;
+    }
+    macros_[words[1].text].push_back(pieces_.size());
+    pieces_.push_back(std::move(macro));
+    return depth == 0;
+}
+
+// Links each name that a top-level piece may define to that piece.
+void ShapeProof::index(std::size_t id) {
+    const Piece& piece = pieces_[id];
+    int depth = 0;
+    bool in_call = false; // among the arguments of a top-level macro
+    Names seen;
+    for (std::size_t i = 0; i < piece.tokens.size(); ++i) {
+        const Token& token = piece.tokens[i];
+        const bool called = at(piece.tokens, i + 1) == "(";
+        const bool macro = macros_.contains(token.text);
+        depth += nesting(token);
+        if (!is_word(token))
+            continue;
+        if (depth == 0)
+            in_call = macro && called;
+        const bool outside = depth == 0 || in_call;
+        if (outside && macro)
+            link_expansion(token.text, id, seen);
+        const bool bracketed = at(piece.tokens, i + 1) == ")" && at(piece.tokens, i + 2) == "(" &&
+                               at(piece.tokens, i - 1) == "(";
+        if (is_plain_keyword(token.text))
+            continue;
+        if ((outside && (called || in_call || !piece.function)) || (bracketed && depth == 1) ||
+            (depth == 1 && piece.tokens[0] == "enum"))
+            links_[token.text].push_back(id);
+        if (depth == 0 && called && piece.function && !macro)
+            functions_.insert(token.text);
+    }
+}
+
+// A macro outside any function may rename one, or expand to whole ones.
+void ShapeProof::link_expansion(std::string_view macro, std::size_t id, Names& seen) {
+    std::vector<std::string_view> todo{macro};
+    while (!todo.empty()) {
+        const auto found = macros_.find(todo.back());
+        todo.pop_back();
+        if (found == macros_.end() || !seen.insert(found->first).second)
+            continue;
+        for (const std::size_t definition : found->second) {
+            const Piece& body = pieces_[definition];
+            if (budget_ <= body.tokens.size()) {
+                readable_ = false;
+                return;
+            }
+            budget_ -= body.tokens.size() + 1;
+            for (const Token& token : body.tokens) {
+                if (token == "##")
+                    everywhere_.push_back(id);
+                if (!is_word(token) || body.parameters.contains(token.text))
+                    continue;
+                todo.push_back(token.text);
+                if (!is_plain_keyword(token.text))
+                    links_[token.text].push_back(id);
+            }
+        }
+    }
+}
+
+// Names that stand where no function's could.
+void ShapeProof::note_variables(const Piece& piece, Names& variables) const {
+    const auto& tokens = piece.tokens;
+    const bool enumeration =
+        std::ranges::count(tokens, "enum", &Token::text) != 0 && !piece.function;
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+        if (!is_word(tokens[i]) || piece.parameters.contains(tokens[i].text))
+            continue;
+        std::size_t back = i - 1;
+        while (at(tokens, back) == "*")
+            --back;
+        const Token before = at(tokens, back);
+        const Token after = at(tokens, i + 1);
+        const bool after_type = is_word(before) && !starts_expression(before.text) &&
+                                (back == i - 1 || is_plain_keyword(before.text) ||
+                                 links_.contains(before.text) || macros_.contains(before.text));
+        if (after != "(" &&
+            (enumeration || after_type || before == "." || (before == "}" && after == ";") ||
+             after == "=" || after == "[" || (after == ";" && before == ",")))
+            variables.insert(tokens[i].text);
+    }
+}
+
+bool ShapeProof::shape_free(std::string_view kernel) const {
+    if (!readable_ || !functions_.contains(kernel))
+        return false;
+    std::vector<std::size_t> todo = everywhere_;
+    std::vector<bool> visited(pieces_.size());
+    Names followed;
+    Names variables;
+    Names unexplained;
+    const auto follow = [&](std::string_view name) {
+        if (!followed.insert(name).second)
+            return;
+        for (const auto* table : {&macros_, &links_})
+            if (const auto found = table->find(name); found != table->end())
+                todo.insert(todo.end(), found->second.begin(), found->second.end());
+    };
+    follow(kernel);
+    while (!todo.empty()) {
+        const std::size_t id = todo.back();
+        todo.pop_back();
+        if (visited[id])
+            continue;
+        visited[id] = true;
+        const Piece& piece = pieces_[id];
+        note_variables(piece, variables);
+        for (std::size_t i = 0; i < piece.tokens.size(); ++i) {
+            const Token& token = piece.tokens[i];
+            if (token == "##" || token == "\\")
+                return false;
+            if (!is_word(token) || piece.parameters.contains(token.text))
+                continue;
+            if (is_reserved(token.text))
+                return false;
+            follow(token.text);
+            if (macros_.contains(token.text) || functions_.contains(token.text) ||
+                is_plain_keyword(token.text) || is_harmless_builtin(token.text))
+                continue;
+            if (at(piece.tokens, i + 1) == "(")
+                return false;
+            unexplained.insert(token.text);
+        }
+    }
+    return std::ranges::all_of(unexplained,
+                               [&](std::string_view name) { return variables.contains(name); });
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "compile/store.hpp"
+#include "queue/state.hpp"
+
+#include <map>
+
+namespace clinch::detail {
+
+using Sides = std::array<std::size_t, 3>;
+
+inline std::size_t volume(const Sides& sides) { return sides[0] * sides[1] * sides[2]; }
+std::string spell(const Sides& sides, unsigned dimensions);
+
+// A checked range. Unused dimensions have size 1; a group of zeros is the driver's to choose.
+struct Grid {
+    unsigned dimensions;
+    Sides size, offset, group;
+};
+
+// Learns the best group shape for a kernel that cannot tell, from the program's own launches.
+// Each trial is a duel: one launch in the reigning shape and the next in a challenger's.
+class Tuner {
+public:
+    // Below this, no shape can win back the cost of a second command.
+    static constexpr std::size_t least_items = 1 << 14;
+
+    struct Choice {
+        Sides shape; // zeros for the driver's
+        bool timed;  // if so, give the launch's event to `time`
+    };
+
+    Tuner(const Device& device, std::size_t max_group, const Key& key)
+        : device_(device), max_group_(max_group), key_(key) {}
+
+    Sides first_guess(const Grid& grid) const { return candidates(grid).at(1); }
+    Choice choose(const Grid& grid, bool can_time);
+    void time(std::shared_ptr<EventState> event);
+
+private:
+    struct Sample {
+        std::size_t shape;
+        double items;
+        std::shared_ptr<EventState> event;
+    };
+    struct Duel {
+        Sample champion;
+        std::optional<Sample> challenger; // none if only the champion's time is wanted
+    };
+    // Ranges of about one size, and alike in whether the driver can divide them.
+    struct Contest {
+        Key key;
+        std::vector<Sides> shapes;
+        std::size_t best = 0;
+        std::deque<std::size_t> waiting;
+        std::vector<bool> tried, rematched;
+        std::deque<Duel> duels;
+        std::uint64_t launches = 0;
+        double nanoseconds = 0; // of one item, in the best shape
+        double speedup = 1;     // over the shape that it began with
+        double credit = 0;      // what trials may cost, in launches
+    };
+
+    std::vector<Sides> candidates(const Grid& grid) const;
+    Contest& contest_for(const Grid& grid);
+    static void judge(Contest& contest);
+    double price(const Contest& contest, const Grid& grid) const;
+
+    Device device_;
+    std::size_t max_group_;
+    Key key_;
+    std::map<std::uint32_t, Contest> contests_;
+    Contest* current_ = nullptr;
+    Grid current_grid_{};
+    Sample* sample_ = nullptr; // the one that `time` completes
+};
+
+} // namespace clinch::detail

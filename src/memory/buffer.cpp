@@ -1,0 +1,128 @@
+// Making buffers and views of them.
+#include "driver/fail.hpp"
+#include "driver/query.hpp"
+#include "memory/pool.hpp"
+#include "queue/recorder.hpp"
+
+namespace clinch::detail {
+namespace {
+
+RawBuffer view(const Queue& queue, std::shared_ptr<Memory> memory, std::size_t offset,
+               std::size_t bytes, Handle<cl_mem> part = {}) {
+    const auto identity = part || !memory ? next_identity() : memory->identity;
+    return {std::make_shared<BufferState>(
+        BufferState{queue, std::move(memory), offset, bytes, std::move(part), identity})};
+}
+
+RawBuffer from_pool(const Queue& queue, std::size_t bytes, Access access, const void* contents,
+                    Caller caller) {
+    if (bytes == 0)
+        return view(queue, nullptr, 0, 0);
+    auto& pool = state_of(queue.context()).service<BufferPool>();
+    return view(queue, pool.take(queue, bytes, access, contents, caller), 0, bytes);
+}
+
+} // namespace
+
+RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, bool zero,
+                              Caller caller) {
+    auto buffer =
+        from_pool(queue, allocation_size(queue.device(), n, caller), access, nullptr, caller);
+    constexpr unsigned char nothing = 0;
+    if (zero)
+        buffer.fill(&nothing, 1, caller);
+    return buffer;
+}
+
+RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Access access,
+                            Caller caller) {
+    const std::size_t bytes = allocation_size(queue.device(), n, caller);
+    // A copy at creation needs no trip through the queue. That is quicker for a small buffer in
+    // host memory, and the only way that cannot wait for a gate.
+    constexpr std::size_t small = 256 << 10;
+    if ((bytes <= small && queue.device().unified_memory() && !recording()) ||
+        state_of(queue.context()).gated())
+        return from_pool(queue, bytes, access, data, caller);
+    auto buffer = from_pool(queue, bytes, access, nullptr, caller);
+    buffer.write(data, 0, n, caller);
+    return buffer;
+}
+
+RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access access,
+                          Caller caller) {
+    const std::size_t bytes = allocation_size(queue.device(), n, caller);
+    if (bytes == 0)
+        return view(queue, nullptr, 0, 0);
+    auto memory = std::make_shared<Memory>(
+        queue.context(),
+        create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller), bytes,
+        access);
+    memory->wraps_host = queue;
+    return view(queue, std::move(memory), 0, bytes);
+}
+
+RawBuffer RawBuffer::adopt(const Queue& queue, cl_mem raw, Caller caller) {
+    auto handle = Handle<cl_mem>::retain(raw, caller);
+    const auto& get = api().clGetMemObjectInfo;
+    if (query<cl_mem_object_type>(caller, get, raw, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
+        refuse(CL_INVALID_MEM_OBJECT, caller,
+               "the handle is no buffer; for an image, use Image::adopt");
+    const auto bytes = query<std::size_t>(caller, get, raw, CL_MEM_SIZE);
+    auto* whole = query<cl_mem>(caller, get, raw, CL_MEM_ASSOCIATED_MEMOBJECT);
+    if (whole == nullptr)
+        return view(queue, adopt_memory(queue, raw, caller), 0, bytes);
+    return view(queue, adopt_memory(queue, whole, caller),
+                query<std::size_t>(caller, get, raw, CL_MEM_OFFSET), bytes, std::move(handle));
+}
+
+std::size_t RawBuffer::bytes() const noexcept { return state ? state->bytes : 0; }
+
+const Queue& RawBuffer::queue(Caller caller) const {
+    if (!state)
+        refuse(CL_INVALID_MEM_OBJECT, caller,
+               "the buffer has no queue: it is default-made or moved from");
+    return state->queue;
+}
+
+cl_mem RawBuffer::native() const {
+    if (bytes() == 0)
+        return nullptr;
+    hand_out(state->memory);
+    return state->handle();
+}
+
+RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const {
+    check_bounds(bytes(), offset, n, "a slice", caller);
+    if (n.count * n.size == bytes())
+        return *this;
+    if (n.count == 0)
+        return view(state->queue, nullptr, 0, 0);
+    const cl_buffer_region region{state->offset + (offset * n.size), n.count * n.size};
+    if (const Device& device = state->queue.device(); region.origin % device.alignment() != 0)
+        refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller,
+               "a slice on {} must be aligned to {} bytes, and this one starts at byte {} (element "
+               "{}); read and write take any offset",
+               device.name(), device.alignment(), region.origin, offset);
+    return view(state->queue, state->memory, region.origin, region.size,
+                Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
+                                       state->memory->handle.get(), cl_mem_flags{0},
+                                       cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION},
+                                       &region));
+}
+
+RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {
+    if (bytes() == 0)
+        return view(queue, nullptr, 0, 0);
+    require_same_context(state->queue, queue, "moving a buffer to a queue", caller);
+    return view(queue, state->memory, state->offset, state->bytes,
+                state->part ? Handle<cl_mem>::retain(state->part.get(), caller) : Handle<cl_mem>());
+}
+
+const RawBuffer& RawBuffer::as(std::size_t size, Caller caller) const {
+    if (bytes() % size != 0)
+        refuse(CL_INVALID_BUFFER_SIZE, caller,
+               "a buffer of {} bytes is no whole number of {}-byte elements", bytes(), size);
+    return *this;
+}
+
+} // namespace clinch::detail

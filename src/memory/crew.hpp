@@ -1,0 +1,30 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+namespace clinch::detail {
+
+// The cores that this process may use, by its affinity and its control group's quota.
+unsigned usable_cores();
+
+// Threads that start on first need and then sleep between jobs. They are never joined, so the
+// object must be immortal. One job runs at a time.
+class Crew {
+public:
+    // Runs `job` on up to `threads` threads and returns at once; false if there can be none.
+    bool start(unsigned threads, std::function<void()> job);
+    // Waits for the threads that have taken the job up, and calls the others off.
+    void wait();
+
+private:
+    void serve();
+
+    std::mutex mutex_;
+    std::condition_variable work_, idle_;
+    std::function<void()> job_;
+    unsigned threads_ = 0, wanted_ = 0, busy_ = 0;
+};
+
+} // namespace clinch::detail

@@ -1,0 +1,303 @@
+#include "driver/fail.hpp"
+#include "driver/query.hpp"
+#include "memory/state.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace clinch {
+namespace {
+
+using detail::Command;
+using detail::Handle;
+using detail::ImageState;
+using detail::refuse;
+using detail::Slot;
+
+struct KindRow {
+    const char* name;
+    cl_mem_object_type type;
+};
+
+constexpr std::array<KindRow, 6> kinds{{
+    {"image1d_t", CL_MEM_OBJECT_IMAGE1D},
+    {"image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY},
+    {"image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER},
+    {"image2d_t", CL_MEM_OBJECT_IMAGE2D},
+    {"image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY},
+    {"image3d_t", CL_MEM_OBJECT_IMAGE3D},
+}};
+
+const KindRow& row_of(ImageKind kind) { return kinds.at(static_cast<std::size_t>(kind)); }
+
+bool same(ImageFormat a, ImageFormat b) {
+    return a.image_channel_order == b.image_channel_order &&
+           a.image_channel_data_type == b.image_channel_data_type;
+}
+
+Extent largest(const ImageLimits& limits, ImageKind kind) {
+    switch (kind) {
+    case ImageKind::image1d: return {limits.size_2d[0]};
+    case ImageKind::image1d_array: return {limits.size_2d[0], limits.array_size};
+    case ImageKind::image1d_buffer: return {limits.buffer_size};
+    case ImageKind::image2d: return {limits.size_2d[0], limits.size_2d[1]};
+    case ImageKind::image2d_array: return {limits.size_2d[0], limits.size_2d[1], limits.array_size};
+    default: return {limits.size_3d[0], limits.size_3d[1], limits.size_3d[2]};
+    }
+}
+
+Image create(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
+             Access access, cl_mem buffer, Caller caller) {
+    const Device& device = queue.device();
+    const Api& cl = api(caller);
+    detail::require(device.has_images(), device, "images", caller);
+    if (kind == ImageKind::image1d_buffer && buffer == nullptr)
+        refuse(CL_INVALID_VALUE, caller,
+               "an image1d_buffer_t needs a buffer that is not empty: Image(buffer, format)");
+    const Extent most = largest(device.image_limits(caller), kind);
+    if (size.width - 1 >= most.width || size.height - 1 >= most.height ||
+        size.depth - 1 >= most.depth)
+        refuse(CL_INVALID_IMAGE_SIZE, caller, "an {} on {} is from 1x1x1 to {}x{}x{}, not {}x{}x{}",
+               to_string(kind), device.name(), most.width, most.height, most.depth, size.width,
+               size.height, size.depth);
+    if (std::ranges::none_of(image_formats(queue.context(), kind, access, caller),
+                             [&](ImageFormat offered) { return same(offered, format); }))
+        detail::fail(CL_IMAGE_FORMAT_NOT_SUPPORTED, caller,
+                     "device {} has no {} of channel order {:#x} and type {:#x}; image_formats() "
+                     "lists what it has",
+                     to_string(device), to_string(kind), format.image_channel_order,
+                     format.image_channel_data_type);
+    cl_image_desc description{};
+    description.image_type = row_of(kind).type;
+    description.image_width = size.width;
+    description.image_height = kind >= ImageKind::image2d ? size.height : 0;
+    description.image_depth = kind == ImageKind::image3d ? size.depth : 0;
+    description.image_array_size = kind == ImageKind::image1d_array   ? size.height
+                                   : kind == ImageKind::image2d_array ? size.depth
+                                                                      : 0;
+    description.buffer = buffer;
+    cl_int code = CL_SUCCESS;
+    const auto attempt = [&] {
+        return Handle(cl.clCreateImage(queue.context().native(), detail::flags_of(access), &format,
+                                       &description, nullptr, &code));
+    };
+    auto handle = attempt();
+    if (detail::relieve(state_of(queue.context()), code))
+        handle = attempt();
+    check(code,
+          fmt::format("creating an image of {}x{}x{} on {}", size.width, size.height, size.depth,
+                      device.name()),
+          caller);
+    return Image::adopt(queue, handle.get(), caller);
+}
+
+// A checked region of an image, in the terms of the C API.
+struct Box {
+    Box(const ImageState& image, const std::optional<Region>& part, bool writes, Caller caller) {
+        const Region region = part.value_or(Region{{}, image.size});
+        bytes = detail::check_region(region, image.size, caller) * image.pixel_size;
+        origin = {region.origin.x, region.origin.y, region.origin.z};
+        size = {region.size.width, region.size.height, region.size.depth};
+        if (image.backing)
+            image.backing->refuse_if_mapped(0, image.backing->bytes, writes, caller);
+    }
+
+    void expect(std::size_t given, Caller caller) const {
+        if (given != bytes)
+            refuse(CL_INVALID_VALUE, caller, "{}x{}x{} pixels take {} bytes, and {} were given",
+                   size[0], size[1], size[2], bytes, given);
+    }
+
+    void submit(const ImageState& image, detail::Use* other, const char* name, bool blocking,
+                detail::Enqueue enqueue, Caller caller) const {
+        const std::array uses{&image.use(), other != nullptr ? other : &image.use()};
+        if (bytes != 0)
+            detail::submit(state_of(image.queue),
+                           {.name = name,
+                            .role = Command::Role::transfer,
+                            .bytes = bytes,
+                            .uses = uses,
+                            .blocking = blocking},
+                           enqueue, caller);
+    }
+
+    std::size_t bytes;
+    std::array<std::size_t, 3> origin{}, size{};
+};
+
+Image create_over(const detail::RawBuffer& buffer, ImageFormat format, Caller caller) {
+    const Queue& queue = buffer.queue(caller);
+    const Access access = buffer.bytes() != 0 ? buffer.state->memory->access : Access::read_write;
+    const auto make = [&](std::size_t width) {
+        return create(queue, ImageKind::image1d_buffer, {width}, format, access, buffer.native(),
+                      caller);
+    };
+    // Only an image can say how large a pixel of its format is.
+    const std::size_t pixel = make(1).pixel_size();
+    const Image image = make(buffer.as(pixel, caller).bytes() / pixel);
+    state_of(image).backing = buffer.state;
+    return image;
+}
+
+} // namespace
+
+std::string to_string(ImageKind kind) { return row_of(kind).name; }
+
+std::vector<ImageFormat> image_formats(const Context& context, ImageKind kind, Access access,
+                                       Caller caller) {
+    const auto ask = [&](cl_uint room, ImageFormat* formats, cl_uint* count) {
+        check(api(caller).clGetSupportedImageFormats(context.native(), detail::flags_of(access),
+                                                     row_of(kind).type, room, formats, count),
+              "listing image formats", caller);
+    };
+    cl_uint count = 0;
+    ask(0, nullptr, &count);
+    std::vector<ImageFormat> formats(count);
+    if (count != 0)
+        ask(count, formats.data(), nullptr);
+    return formats;
+}
+
+Image::Image(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
+             Access access, Caller caller)
+    : Image(create(queue, kind, size, format, access, nullptr, caller)) {
+    fill({}, caller);
+}
+
+Image::Image(const detail::RawBuffer& buffer, ImageFormat format, Caller caller)
+    : Image(create_over(buffer, format, caller)) {}
+
+Image Image::adopt(const Queue& queue, cl_mem raw, Caller caller) {
+    auto memory = detail::adopt_memory(queue, raw, caller);
+    const auto type =
+        detail::query<cl_mem_object_type>(caller, api().clGetMemObjectInfo, raw, CL_MEM_TYPE);
+    const auto row = std::ranges::find(kinds, type, &KindRow::type) - kinds.begin();
+    if (row == std::ssize(kinds))
+        refuse(CL_INVALID_MEM_OBJECT, caller,
+               "the handle is no image; for a buffer, use Buffer<T>::adopt");
+    const auto kind = static_cast<ImageKind>(row);
+    const auto ask = [&](cl_uint what) {
+        return detail::query<std::size_t>(caller, api().clGetImageInfo, raw, what);
+    };
+    Extent size{ask(CL_IMAGE_WIDTH)};
+    if (kind == ImageKind::image1d_array || kind >= ImageKind::image2d)
+        size.height = ask(kind == ImageKind::image1d_array ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_HEIGHT);
+    if (kind > ImageKind::image2d)
+        size.depth = ask(kind == ImageKind::image2d_array ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_DEPTH);
+    return Image(std::make_shared<ImageState>(
+        ImageState{queue, nullptr, std::move(memory), kind, size,
+                   detail::query<ImageFormat>(caller, api().clGetImageInfo, raw, CL_IMAGE_FORMAT),
+                   ask(CL_IMAGE_ELEMENT_SIZE)}));
+}
+
+cl_mem Image::native() const noexcept { return state_->memory->handle.get(); }
+ImageKind Image::kind() const noexcept { return state_->kind; }
+Extent Image::size() const noexcept { return state_->size; }
+ImageFormat Image::format() const noexcept { return state_->format; }
+std::size_t Image::pixel_size() const noexcept { return state_->pixel_size; }
+const Queue& Image::queue() const noexcept { return state_->queue; }
+
+Image Image::on(const Queue& queue, Caller caller) const {
+    detail::require_same_context(state_->queue, queue, "moving an image to a queue", caller);
+    auto moved = std::make_shared<ImageState>(*state_);
+    moved->queue = queue;
+    return Image(std::move(moved));
+}
+
+void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& region,
+                       Caller caller) const {
+    const Box box(*state_, region, false, caller);
+    box.expect(data.size(), caller);
+    box.submit(
+        *state_, nullptr, "read image", true,
+        [&](const Slot& s) {
+            return api().clEnqueueReadImage(s.queue, native(), s.blocking, box.origin.data(),
+                                            box.size.data(), 0, 0, data.data(), s.count, s.waits,
+                                            s.event);
+        },
+        caller);
+}
+
+void Image::write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
+                        Caller caller) const {
+    const Box box(*state_, region, true, caller);
+    box.expect(data.size(), caller);
+    box.submit(
+        *state_, nullptr, "write image", true,
+        [&](const Slot& s) {
+            return api().clEnqueueWriteImage(s.queue, native(), s.blocking, box.origin.data(),
+                                             box.size.data(), 0, 0, data.data(), s.count, s.waits,
+                                             s.event);
+        },
+        caller);
+}
+
+void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
+    const cl_channel_type type = format().image_channel_data_type;
+    const bool integers = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
+    std::array<cl_uint, 4> channels{};
+    std::ranges::transform(colour, channels.begin(), [&](double value) {
+        if (!integers)
+            return std::bit_cast<cl_uint>(static_cast<float>(value));
+        const bool is_signed = type <= CL_SIGNED_INT32;
+        const double count =
+            std::ldexp(1, 8 << (type - (is_signed ? CL_SIGNED_INT8 : CL_UNSIGNED_INT8)));
+        const double least = is_signed ? -count / 2 : 0;
+        if (value != std::trunc(value) || value < least || value >= least + count)
+            refuse(CL_INVALID_VALUE, caller,
+                   "the image's channels hold whole numbers from {} to {}, not {}", least,
+                   least + count - 1, value);
+        return static_cast<cl_uint>(static_cast<std::int64_t>(value));
+    });
+    const Box box(*state_, {}, true, caller);
+    box.submit(
+        *state_, nullptr, "fill image", false,
+        [&](const Slot& s) {
+            return api().clEnqueueFillImage(s.queue, native(), channels.data(), box.origin.data(),
+                                            box.size.data(), s.count, s.waits, s.event);
+        },
+        caller);
+}
+
+void Image::copy_to(const Image& target, const std::optional<Region>& region, const Origin& to,
+                    Caller caller) const {
+    detail::require_same_context(queue(), target.queue(), "a copy between images", caller);
+    if (!same(format(), target.format()))
+        refuse(CL_IMAGE_FORMAT_MISMATCH, caller,
+               "a copy between images needs them to have one format");
+    const Box from(*state_, region, false, caller);
+    const Box into(*target.state_, Region{to, region ? region->size : size()}, true, caller);
+    into.submit(
+        *target.state_, &state_->use(), "copy image", false,
+        [&](const Slot& s) {
+            return api().clEnqueueCopyImage(s.queue, native(), target.native(), from.origin.data(),
+                                            into.origin.data(), from.size.data(), s.count, s.waits,
+                                            s.event);
+        },
+        caller);
+}
+
+void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller caller) const {
+    const Box box(*state_, {}, !to_buffer, caller);
+    box.expect(buffer.bytes(), caller);
+    const detail::BufferState& other = *buffer.state;
+    detail::require_same_context(queue(), other.queue, "a copy between an image and a buffer",
+                                 caller);
+    other.refuse_if_mapped(0, other.bytes, to_buffer, caller);
+    box.submit(
+        *state_, &other.memory->use, "copy image", false,
+        [&](const Slot& s) {
+            cl_mem whole = other.memory->handle.get();
+            return to_buffer
+                       ? api().clEnqueueCopyImageToBuffer(s.queue, native(), whole,
+                                                          box.origin.data(), box.size.data(),
+                                                          other.offset, s.count, s.waits, s.event)
+                       : api().clEnqueueCopyBufferToImage(s.queue, whole, native(), other.offset,
+                                                          box.origin.data(), box.size.data(),
+                                                          s.count, s.waits, s.event);
+        },
+        caller);
+}
+
+} // namespace clinch

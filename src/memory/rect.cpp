@@ -1,0 +1,100 @@
+// Rectangular reads, writes and copies of buffers.
+#include "driver/fail.hpp"
+#include "memory/state.hpp"
+
+namespace clinch::detail {
+namespace {
+
+// A region of a grid in a buffer, in the terms of the C API.
+struct Rect {
+    Rect(const RawBuffer& buffer, std::size_t size, const Region& region, const Extent& layout,
+         bool writes, Caller caller)
+        : count(check_region(region, layout, caller)), row(layout.width * size),
+          plane(row * layout.height),
+          origin{region.origin.x * size, region.origin.y, region.origin.z},
+          extent{region.size.width * size, region.size.height, region.size.depth} {
+        if (layout.width == 0 || layout.height == 0 || layout.depth == 0)
+            return;
+        if (buffer.bytes() / size / layout.width / layout.height < layout.depth)
+            refuse(CL_INVALID_VALUE, caller,
+                   "a grid of {}x{}x{} does not fit in a buffer of {} elements", layout.width,
+                   layout.height, layout.depth, buffer.bytes() / size);
+        buffer.state->refuse_if_mapped(0, buffer.bytes(), writes, caller);
+    }
+
+    std::size_t count, row, plane;
+    std::array<std::size_t, 3> origin, extent;
+};
+
+void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, const Region& region,
+               const Extent& layout, Caller caller) {
+    const Rect rect(buffer, n.size, region, layout, writes, caller);
+    if (n.count != rect.count)
+        refuse(CL_INVALID_VALUE, caller, "the region has {} elements, and the host's range has {}",
+               rect.count, n.count);
+    if (rect.count == 0)
+        return;
+    const std::array uses{&buffer.state->memory->use};
+    const auto call = [&](const auto& function, const Slot& s) {
+        constexpr std::array<std::size_t, 3> corner{};
+        return function(s.queue, buffer.state->handle(), s.blocking, rect.origin.data(),
+                        corner.data(), rect.extent.data(), rect.row, rect.plane, 0, 0, host,
+                        s.count, s.waits, s.event);
+    };
+    submit(
+        state_of(buffer.state->queue),
+        {.name = writes ? "write" : "read",
+         .role = Command::Role::transfer,
+         .bytes = n.count * n.size,
+         .uses = uses,
+         .blocking = true},
+        [&](const Slot& s) {
+            return writes ? call(api().clEnqueueWriteBufferRect, s)
+                          : call(api().clEnqueueReadBufferRect, s);
+        },
+        caller);
+}
+
+} // namespace
+
+void RawBuffer::read_rect(void* data, Elements n, const Region& region, const Extent& layout,
+                          Caller caller) const {
+    move_rect(*this, false, data, n, region, layout, caller);
+}
+
+void RawBuffer::write_rect(const void* data, Elements n, const Region& region, const Extent& layout,
+                           Caller caller) const {
+    move_rect(*this, true, const_cast<void*>(data), n, region, layout, caller);
+}
+
+void RawBuffer::copy_rect_to(const RawBuffer& target, std::size_t size, const Region& region,
+                             const Extent& layout, const Origin& to, const Extent& target_layout,
+                             Caller caller) const {
+    const Rect from(*this, size, region, layout, false, caller);
+    const Rect into(target, size, {to, region.size}, target_layout, true, caller);
+    if (from.count == 0)
+        return;
+    require_same_context(state->queue, target.state->queue, "a rectangular copy", caller);
+    if (state->memory == target.state->memory) {
+        // Within one buffer, drivers refuse overlaps and unequal pitches.
+        const auto between =
+            allocate(target.state->queue, {from.count, size}, Access::read_write, false, caller);
+        copy_rect_to(between, size, region, layout, {}, region.size, caller);
+        between.copy_rect_to(target, size, {{}, region.size}, region.size, to, target_layout,
+                             caller);
+        return;
+    }
+    const std::array uses{&state->memory->use, &target.state->memory->use};
+    submit(
+        state_of(target.state->queue),
+        {.name = "copy", .role = Command::Role::transfer, .bytes = from.count * size, .uses = uses},
+        [&](const Slot& s) {
+            return api().clEnqueueCopyBufferRect(s.queue, state->handle(), target.state->handle(),
+                                                 from.origin.data(), into.origin.data(),
+                                                 from.extent.data(), from.row, from.plane, into.row,
+                                                 into.plane, s.count, s.waits, s.event);
+        },
+        caller);
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,156 @@
+// A driver copies pageable memory through a pinned buffer with one thread, at a fraction of the
+// bus's speed. Here several threads copy between the user's memory and a ring of pinned slots,
+// while the calling thread moves the slots over the bus, in order, on the buffer's queue.
+#include "driver/fail.hpp"
+#include "memory/crew.hpp"
+#include "memory/pinned.hpp"
+#include "memory/transfer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <thread>
+
+namespace clinch::detail {
+namespace {
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+std::size_t knob(const char* n, std::size_t d) {
+    return parse_number<std::size_t>(environment(n)).value_or(d);
+}
+const std::size_t least_bytes = knob("K_LEAST", 4) * mebibyte;
+const std::size_t ring_bytes = knob("K_RING", 32) * mebibyte;
+const std::size_t largest_chunk = knob("K_CHUNK", 4) * mebibyte;
+const std::size_t piece_bytes = knob("K_PIECE", 256) << 10; // what one thread copies at a time
+const std::size_t in_flight =
+    knob("K_FLIGHT", 2); // chunks on the queue, so that the bus never idles
+const unsigned most_threads = static_cast<unsigned>(knob("K_THREADS", 12));
+
+struct Stager {
+    std::mutex turn;
+    Crew crew;
+};
+
+class Pipeline {
+public:
+    Pipeline(const Transfer& transfer, std::byte* ring)
+        : transfer_(transfer), ring_(ring), upload_(transfer.direction == Direction::to_device),
+          chunk_(std::clamp(std::bit_floor(transfer.bytes / knob("K_DIV", 8)), piece_bytes,
+                            largest_chunk)),
+          slots_(ring_bytes / chunk_), chunks_((transfer.bytes + chunk_ - 1) / chunk_),
+          copied_(chunks_), open_(upload_ ? slots_ : 0) {}
+
+    // The copying threads' part.
+    void copy() {
+        for (;;) {
+            const std::size_t at = next_.fetch_add(piece_bytes);
+            if (at >= transfer_.bytes)
+                return;
+            const std::size_t chunk = at / chunk_;
+            while (chunk >= open_.load(std::memory_order_acquire) && !failed_)
+                std::this_thread::yield();
+            if (failed_)
+                return;
+            const std::size_t bytes = std::min(piece_bytes, transfer_.bytes - at);
+            std::byte* const slot = ring_ + (at % (slots_ * chunk_));
+            std::memcpy(upload_ ? slot : transfer_.host + at, upload_ ? transfer_.host + at : slot,
+                        bytes);
+            copied_[chunk].fetch_add(bytes, std::memory_order_release);
+        }
+    }
+
+    // The calling thread's part.
+    void drive(Caller caller) {
+        std::vector<std::shared_ptr<EventState>> events(chunks_);
+        for (std::size_t i = 0; i < chunks_ + in_flight; ++i) {
+            if (i < chunks_) {
+                if (upload_ || i >= slots_)
+                    await(upload_ ? i : i - slots_);
+                // The last chunk stands for the whole transfer in the profile.
+                Command command = transfer_.command();
+                command.want_event = true;
+                if (i + 1 < chunks_)
+                    command.role = Command::Role::helper;
+                else
+                    command.first = events[0]->handle.get();
+                events[i] =
+                    Transfer{transfer_.buffer, transfer_.direction, ring_ + (i % slots_ * chunk_),
+                             transfer_.offset + (i * chunk_), size_of(i)}
+                        .enqueue(command, caller);
+                transfer_.buffer.queue.flush(caller);
+            }
+            if (i >= in_flight) {
+                Event(events[i - in_flight]).wait(caller);
+                open_.fetch_add(1, std::memory_order_release);
+            }
+        }
+        for (std::size_t i = 0; i < chunks_; ++i)
+            await(i);
+    }
+
+    void abort() { failed_ = true; }
+
+private:
+    std::size_t size_of(std::size_t chunk) const {
+        return std::min(chunk_, transfer_.bytes - (chunk * chunk_));
+    }
+
+    void await(std::size_t chunk) const {
+        while (copied_[chunk].load(std::memory_order_acquire) != size_of(chunk))
+            std::this_thread::yield();
+    }
+
+    const Transfer& transfer_;
+    std::byte* ring_;
+    bool upload_;
+    std::size_t chunk_, slots_, chunks_;
+    std::vector<std::atomic<std::size_t>> copied_; // bytes of each chunk
+    std::atomic<std::size_t> open_;                // chunks that the threads may work on
+    std::atomic<std::size_t> next_{0};             // the first byte that no thread has taken
+    std::atomic<bool> failed_{false};
+};
+
+} // namespace
+
+bool stage(const Transfer& transfer, Caller caller) {
+    const Queue& queue = transfer.buffer.queue;
+    if (transfer.bytes < least_bytes || queue.device().unified_memory() ||
+        queue.device().kind() == DeviceKind::software || transfer.buffer.memory->wraps_host)
+        return false;
+    ContextState& context = state_of(queue.context());
+    auto& pinned = context.service<PinnedMemory>();
+    const unsigned cores = usable_cores();
+    if (cores < 2 || pinned.contains(transfer.host))
+        return false;
+
+    // The threads spin between chunks, so they start only when nothing else is in the way.
+    wait_for_use(context, transfer.buffer.memory->use, caller);
+    if (queue.order() == QueueOrder::in_order)
+        queue.finish(caller);
+    auto& stager = immortal<Stager>();
+    const std::unique_lock turn(stager.turn, std::try_to_lock);
+    if (!turn || context.gated())
+        return false;
+    // Pinning takes time too, which a program with one modest transfer would not win back.
+    if (pinned.staging == nullptr &&
+        (std::exchange(pinned.wanted_before, true) || transfer.bytes >= 8 * ring_bytes))
+        best_effort([&] { pinned.staging = pinned.allocate(queue, ring_bytes, caller); });
+    if (pinned.staging == nullptr)
+        return false;
+
+    Pipeline pipeline(transfer, pinned.staging);
+    if (!stager.crew.start(std::min(cores - 1, most_threads), [&] { pipeline.copy(); }))
+        return false;
+    try {
+        pipeline.drive(caller);
+    } catch (...) {
+        pipeline.abort();
+        stager.crew.wait();
+        api().clFinish(queue.native());
+        throw;
+    }
+    stager.crew.wait();
+    return true;
+}
+
+} // namespace clinch::detail
