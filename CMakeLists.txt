@@ -36,6 +36,7 @@ set_target_properties(clinch PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 generate_export_header(clinch EXPORT_MACRO_NAME CLINCH_API EXPORT_FILE_NAME include/clinch/export.hpp)
+include(src/algorithm/kernels.cmake OPTIONAL)
 
 if(CLINCH_BUILD_TOOL)
   add_subdirectory(cli)
