@@ -1,0 +1,38 @@
+add_library(example_common STATIC common/command.cpp common/work.cpp)
+clinch_own_target(example_common)
+target_include_directories(example_common PUBLIC .)
+target_link_libraries(example_common PUBLIC Threads::Threads)
+
+# The program <name>, from <name>/main.cpp, <name>/<name>.cl and any further sources.
+function(clinch_add_example name)
+  add_executable(${name} ${name}/main.cpp ${ARGN})
+  clinch_own_target(${name})
+  clinch_embed_kernels(${name} ${name}/${name}.cl)
+  target_link_libraries(${name} PRIVATE clinch::clinch example_common)
+endfunction()
+
+add_executable(saxpy saxpy/main.cpp)
+clinch_own_target(saxpy)
+target_link_libraries(saxpy PRIVATE clinch::clinch)
+
+clinch_add_example(align align/fasta.cpp align/scoring.cpp)
+clinch_add_example(cpa cpa/traces.cpp)
+
+find_package(PNG QUIET)
+if(PNG_FOUND)
+  clinch_add_example(hologram)
+  target_link_libraries(hologram PRIVATE PNG::PNG)
+else()
+  message(STATUS "No libpng: the hologram example is skipped")
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  clinch_add_example(divisors divisors/job_mpi.cpp)
+  target_link_libraries(divisors PRIVATE MPI::MPI_CXX)
+  set_target_properties(divisors PROPERTIES CLINCH_MPIEXEC "${MPIEXEC_EXECUTABLE}")
+else()
+  message(STATUS "No MPI: the divisors example runs as a single process only")
+  clinch_add_example(divisors divisors/job_alone.cpp)
+endif()
