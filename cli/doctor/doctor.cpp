@@ -1,0 +1,119 @@
+// `clinch doctor`. No driver is ever loaded in this process.
+#include "commands.hpp"
+#include "doctor/diagnosis.hpp"
+#include "output.hpp"
+#include "text.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace tool {
+namespace {
+
+// What is printed about the loader or one driver.
+struct Section {
+    std::string title;
+    std::vector<std::string> facts;
+    std::vector<Finding> findings;
+};
+
+void write_entry(std::string_view label, Style style, const std::string& text) {
+    write(fmt::format("  {}{}\n", paint(fmt::format("{:9}", label), style),
+                      fmt::join(split(text, '\n'), "\n           ")));
+}
+
+// Returns the number of problems.
+std::size_t write_section(const Section& section, bool any_works) {
+    std::size_t problems = 0;
+    write(paint(section.title, Style::bold) + '\n');
+    for (const auto& fact : section.facts)
+        write_entry("ok", Style::green, fact);
+    for (const auto& finding : section.findings) {
+        const bool bad = finding.severity >= (any_works ? Severity::problem : Severity::idle);
+        problems += bad ? 1U : 0U;
+        write_entry(bad ? "PROBLEM" : "note", bad ? Style::red : Style::yellow, finding.cause);
+        write_entry("cure", Style::dim, finding.cure);
+    }
+    write("\n");
+    return problems;
+}
+
+Section loader_section(const Trial& loader) {
+    Section section{
+        "Loader: " + (loader.path.empty() ? "none" : loader.path), {}, diagnose_loader(loader)};
+    if (!loader.default_device.empty())
+        section.facts.push_back("the default device is " + loader.default_device);
+    return section;
+}
+
+Section driver_section(const Registration& driver, const Trial& alone, const Trial* loader) {
+    const std::string& file = alone.path.empty() ? driver.library : alone.path;
+    Section section{fmt::format("Driver: {} ({})", file.empty() ? "none" : file, driver.origin),
+                    {},
+                    driver.findings};
+    for (const auto& device : alone.devices)
+        if (device.unusable.empty() && device.failure.empty())
+            section.facts.push_back(device.name + " runs a kernel correctly");
+    if (!driver.library.empty())
+        std::ranges::copy(diagnose_driver(driver, alone, loader, inspect_host(file)),
+                          std::back_inserter(section.findings));
+    return section;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+} // namespace
+
+int run_doctor(std::chrono::duration<double> limit) {
+    Registry registry = find_drivers();
+    // A trial can take until its time limit, so a terminal is told what is being waited for.
+    const auto attempt = [&](const std::string& library) {
+        const bool shown = wants_colour(stderr);
+        if (shown)
+            write(fmt::format("Trying {:.60}", library.empty() ? "the loader" : library), stderr);
+        Trial trial = try_library(library, limit);
+        if (shown)
+            write("\r\x1b[K", stderr);
+        return trial;
+    };
+
+    const Trial loader = attempt("");
+    Section head = loader_section(loader);
+    if (!registry.uses_loader) {
+        head.title = "Loader: none, since CLINCH_DRIVER names a driver";
+        if (loader.default_failure.empty())
+            head.findings.clear();
+    }
+    std::vector<Section> sections{head};
+    for (const auto& driver : registry.drivers) {
+        const Trial alone = driver.library.empty() ? Trial() : attempt(driver.library);
+        if (!alone.absent || driver.source != Registration::Source::guess)
+            sections.push_back(
+                driver_section(driver, alone, registry.uses_loader ? &loader : nullptr));
+    }
+    // Apple's library, and the loaders of other prefixes, have drivers that are not listed here.
+    if (sections.size() == 1 && !loader.platforms.empty())
+        sections.push_back(driver_section({Registration::Source::guess, "its own", loader.path},
+                                          attempt(loader.path), nullptr));
+    if (sections.size() == 1)
+        sections.push_back({"Drivers: none",
+                            {},
+                            {{Severity::problem, "no driver is registered in " + registry.searched,
+                              "install your GPU's OpenCL driver, or PoCL for the CPU "
+                              "(pocl-opencl-icd on Debian and Ubuntu)"}}});
+
+    std::size_t working = 0;
+    for (std::size_t i = 1; i < sections.size(); ++i)
+        working += sections[i].facts.size();
+    std::size_t problems = 0;
+    for (const auto& section : sections)
+        problems += write_section(section, working != 0);
+    write(
+        fmt::format("{}, {}\n", counted(working, "working device"), counted(problems, "problem")));
+    return problems == 0 ? exit_fine : exit_problem;
+}
+
+} // namespace tool

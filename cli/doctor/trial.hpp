@@ -1,0 +1,39 @@
+// Tries a driver, or the loader, in a process of its own.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace tool {
+
+struct Trial {
+    struct Platform {
+        std::string name; // with its version
+        std::string problem;
+        bool known_to_loader; // and not only to Clinch
+    };
+    struct Device {
+        std::string name;
+        std::string unusable; // why Clinch would not choose it
+        std::string failure;  // what went wrong with the kernel
+    };
+
+    bool loaded = false, absent = false;
+    std::string path, load_message;
+    std::vector<Platform> platforms;
+    std::vector<Device> devices;
+    std::string default_device, default_failure; // of the loader's trial
+
+    std::string step = "starting"; // the last that it began
+    std::string death;             // how its process ended, unless well
+    bool hung = false;
+    std::string last_words; // the last line that the driver printed
+
+    bool survived() const { return !hung && death.empty(); }
+};
+
+// An empty name stands for the loader, whose devices are listed and not run.
+Trial try_library(const std::string& library, std::chrono::duration<double> limit);
+
+} // namespace tool
