@@ -36,7 +36,7 @@ function(clinch_add_tests name)
 endfunction()
 
 include(core.cmake OPTIONAL)
-foreach(folder algorithm cli examples package)
+foreach(folder algorithm cli docs examples interop package)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

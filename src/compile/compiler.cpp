@@ -194,9 +194,15 @@ Built link_objects(const Target& target, const std::vector<cl_program>& objects,
     const SignalGuard guard;
     cl_device_id device = target.device.native();
     cl_int code = CL_SUCCESS;
-    Handle program(api().clLinkProgram(target.context, 1, &device, "",
-                                       static_cast<cl_uint>(objects.size()), objects.data(),
-                                       nullptr, nullptr, &code));
+    const auto link = [&](const char* flags) {
+        return Handle(api().clLinkProgram(target.context, 1, &device, flags,
+                                          static_cast<cl_uint>(objects.size()), objects.data(),
+                                          nullptr, nullptr, &code));
+    };
+    // It is no flag of the linker's, yet some drivers keep no argument information without it.
+    auto program = link("-cl-kernel-arg-info");
+    if (code == CL_INVALID_LINKER_OPTIONS || code == CL_INVALID_BUILD_OPTIONS)
+        program = link("");
     std::string log = log_of(target, program.get());
     return conclude(target, std::move(program), std::move(log), code, "the linked program", caller);
 }

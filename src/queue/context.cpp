@@ -25,15 +25,13 @@ std::shared_ptr<ContextState> create(const std::vector<Device>& devices, Caller 
                            to_string(devices[0]), to_string(device));
         raw.push_back(device.native());
     }
-    const std::array<cl_context_properties, 3> properties{
-        CL_CONTEXT_PLATFORM,
-        reinterpret_cast<cl_context_properties>(devices[0].platform().native()), 0};
+    // The platform is not named, since a loader refuses one that it did not find itself.
     const detail::SignalGuard guard;
     auto state = std::make_shared<ContextState>();
     state->devices = devices;
     state->handle = Handle<cl_context>::create(
-        "creating a context on " + to_string(devices[0]), caller, cl.clCreateContext,
-        properties.data(), static_cast<cl_uint>(raw.size()), raw.data(), nullptr, nullptr);
+        "creating a context on " + to_string(devices[0]), caller, cl.clCreateContext, nullptr,
+        static_cast<cl_uint>(raw.size()), raw.data(), nullptr, nullptr);
     return detail::registry<ContextState>().find_or_add(state->handle.get(), [&] { return state; });
 }
 

@@ -1,0 +1,4 @@
+#define HEADER "offset.h"
+#include HEADER
+
+kernel void answer(global int* out) { out[0] = OFFSET + 3; }

@@ -1,0 +1,154 @@
+#include "support/support.hpp"
+
+#include <bit>
+#include <cmath>
+
+using namespace testing_support;
+using clinch::BuildOptions;
+
+// NOLINTBEGIN(modernize-avoid-c-arrays)
+namespace shapes {
+struct Inner {
+    char tag;
+    cl_float3 position;
+};
+struct Outer {
+    short count;
+    Inner inner[2];
+    int unlisted;
+    std::array<std::int64_t, 2> ids;
+    alignas(32) float mass;
+};
+#pragma pack(push, 1)
+struct Packed {
+    char tag;
+    int value;
+};
+#pragma pack(pop)
+struct Pair {
+    int id;
+    float weight;
+};
+struct Swapped {
+    float weight;
+    int id;
+};
+} // namespace shapes
+// NOLINTEND(modernize-avoid-c-arrays)
+
+CLINCH_STRUCT(shapes::Inner, tag, position)
+CLINCH_STRUCT(shapes::Outer, count, inner, ids, mass)
+CLINCH_STRUCT(shapes::Packed, tag, value)
+CLINCH_STRUCT(shapes::Pair, id, weight)
+CLINCH_STRUCT(shapes::Swapped, weight, id)
+
+static_assert(clinch::type_name<unsigned>() == "uint" && clinch::type_name<long long>() == "long" &&
+              clinch::type_name<std::uint8_t>() == "uchar" &&
+              clinch::type_name<cl_float3>() == "float4" &&
+              clinch::type_name<clinch::half>() == "half" &&
+              clinch::type_name<cl_half>() == "ushort" &&
+              clinch::type_name<cl_ulong16>() == "ulong16" &&
+              clinch::type_name<shapes::Pair>() == "Pair");
+
+namespace {
+
+class Types : public OnDevice {
+protected:
+    // One source for every type, with the values as literals.
+    template <class T>
+    void round_trip(std::vector<T> values) {
+        BuildOptions options;
+        std::string body;
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            options.define("V" + std::to_string(i), values[i]);
+            body += "out[" + std::to_string(i) + "] = V" + std::to_string(i) + ';';
+        }
+        const auto out = engine().buffer<T>(values.size());
+        engine()
+            .build("kernel void k(global T* out) {" + body + '}', options.type<T>("T"))
+            .kernel("k")(1, out);
+        const auto got = out.download();
+        for (std::size_t i = 0; i < values.size(); ++i)
+            EXPECT_TRUE(std::isnan(values[i]) ? std::isnan(got[i])
+                                              : got[i] == values[i] &&
+                                                    std::signbit(got[i]) == std::signbit(values[i]))
+                << clinch::type_name<T>() << ' ' << +values[i] << " became " << +got[i];
+    }
+
+    template <class... T>
+    void extremes() {
+        (round_trip<T>({std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(), 0}), ...);
+    }
+};
+
+struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+};
+
+} // namespace
+
+TEST_F(Types, LiteralsAreExactInAnyLocale) {
+    extremes<std::int8_t, std::uint16_t, int, unsigned, std::int64_t, std::uint64_t>();
+    const auto before = std::locale::global(std::locale(std::locale(), new DecimalComma));
+    const auto options = BuildOptions().define("HALF", 0.5F);
+    std::locale::global(before);
+    EXPECT_NO_THROW(engine().build("constant float x = HALF; kernel void k() {}", options));
+    round_trip<float>({0.1F, -0.0F, 16777216.0F, 3.4028235e38F, 1e-37F, INFINITY, -INFINITY, NAN});
+    if (engine().device().has_fp64())
+        round_trip<double>({0.1, 1 + 0x1p-52, -1e300, INFINITY});
+}
+
+TEST_F(Types, TextInADefinitionStaysText) {
+    const std::string text = "a \"b\"\\\n/* ?\?/ \xC3\xA9";
+    const auto out = engine().buffer<char>(text.size());
+    engine()
+        .build("constant char s[] = TEXT; kernel void k(global char* o) { o[ID] = s[ID]; }",
+               BuildOptions().define_string("TEXT", text).define("ID", "get_global_id(\n 0 )"))
+        .kernel("k")(text.size(), out);
+    EXPECT_EQ(out.download(), std::vector(text.begin(), text.end()));
+    for (const char* bad : {"1 /* open", "1 \\", "1 // a\n + 2"})
+        EXPECT_ERROR(ArgumentError, BuildOptions().define("X", bad), "macro X");
+    EXPECT_ERROR(ArgumentError, BuildOptions().define("A B", 1), "not a name");
+}
+
+TEST_F(Types, DeclaredStructsHaveTheHostsLayout) {
+    shapes::Outer outer{};
+    outer.inner[1].position.s[2] = 3;
+    outer.ids[1] = 20;
+    outer.mass = 100;
+    const auto data = engine().upload(std::vector(2, outer));
+    const auto kernel = engine()
+                            .build(R"(kernel void k(global Outer* o, Packed p, global Pair* pair) {
+        o[1].mass += o[1].inner[1].position.z + o[1].ids[1] + p.value; })",
+                                   BuildOptions()
+                                       .declare<shapes::Outer>()
+                                       .declare<shapes::Packed>()
+                                       .declare<shapes::Pair>())
+                            .kernel("k");
+    kernel(1, data, shapes::Packed{1, 4000}, nullptr);
+    EXPECT_EQ(data.download()[1].mass, 4123);
+    EXPECT_ERROR(ArgumentError,
+                 kernel(1, data, shapes::Packed{}, engine().buffer<shapes::Swapped>(1)),
+                 "got Buffer<Swapped>", "Pair");
+}
+
+TEST_F(Types, HandWrittenStructsAreComparedWithTheDevice) {
+    struct Plain {
+        int id;
+        float weight;
+    };
+    const auto kernel = engine()
+                            .build(R"(
+        typedef struct { int id; float weight; } Item;
+        struct Opaque;
+        kernel void k(global Item* out, Item in, global struct Opaque* other) { *out = in; })")
+                            .kernel("k");
+    const auto out = engine().buffer<shapes::Pair>(1);
+    kernel(1, out, Plain{7, 2}, out);
+    EXPECT_EQ(out.download()[0].id, 7);
+    EXPECT_ERROR(ArgumentError, kernel(1, out, shapes::Swapped{}, out), "member weight", "offset 0",
+                 "offset 4");
+    EXPECT_ERROR(ArgumentError, kernel(1, out, std::array<int, 3>{}, out), "12 bytes",
+                 "Item of 8 bytes");
+    EXPECT_ERROR(ArgumentError, kernel(1, out.as<cl_int2>(), Plain{}, out), "got Buffer<int2>");
+}

@@ -1,0 +1,148 @@
+#include "support/fake.hpp"
+
+#include <future>
+#include <thread>
+
+using namespace testing_support;
+
+namespace {
+
+class Queues : public OnDevice {
+protected:
+    clinch::Kernel increment() const {
+        return engine().build(increment_source).kernel("increment");
+    }
+};
+
+// For tests that hold a queue with a user event, or use it from several threads.
+class HeldQueues : public Queues {
+protected:
+    void SetUp() override {
+        Queues::SetUp();
+        if (!IsSkipped() && driver_is("Oclgrind"))
+            GTEST_SKIP()
+                << "Oclgrind runs commands in the calling thread, and spins on a closed gate";
+    }
+};
+
+} // namespace
+
+TEST_F(Queues, EventsWaitTimeAndCallBack) {
+    const auto data = engine().buffer<int>(1000);
+    const auto event = increment().enqueue(1000, data);
+    EXPECT_GT(event.duration().count(), 0);
+    EXPECT_TRUE(event.done());
+    EXPECT_EQ(event.info<CL_EVENT_COMMAND_TYPE>(), CL_COMMAND_NDRANGE_KERNEL);
+    EXPECT_EQ(increment().enqueue(0, data).duration().count(), 0);
+
+    const auto status = std::make_shared<std::promise<cl_int>>();
+    const clinch::UserEvent gate(engine().context());
+    gate.then([status](cl_int code) { status->set_value(code); });
+    gate.complete();
+    EXPECT_EQ(status->get_future().get(), CL_COMPLETE);
+}
+
+TEST_F(Queues, EachBuffersUsesKeepTheirOrderAcrossQueues) {
+    const auto step = engine()
+                          .build("kernel void step_(global uint* d, uint by) { size_t i = "
+                                 "get_global_id(0); d[i] = d[i] * 3 + by; }")
+                          .kernel("step_");
+    const auto data = engine().buffer<unsigned>(512);
+    step(512, data, 7);
+    std::vector queues{engine().queue(), engine().new_queue(), engine().new_queue()};
+    if (engine().device().queue_capabilities().has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        queues.insert(queues.end(), 2, engine().new_queue(clinch::QueueOrder::out_of_order));
+    unsigned expected = 7;
+    for (unsigned i = 0; i < 60; ++i) {
+        step.on(queues[i % queues.size()])(512, data, i);
+        expected = (expected * 3) + i;
+    }
+    EXPECT_EQ(data.on(queues[1]).download(), std::vector(512, expected));
+}
+
+TEST_F(HeldQueues, AHeldQueueHoldsOnlyItsOwnBuffers) {
+    const auto held = engine().buffer<int>(64);
+    const auto unheld = engine().buffer<int>(64);
+    const auto other = engine().new_queue();
+    const clinch::UserEvent gate(engine().context());
+    increment().after({gate})(64, held);
+    const auto second = increment().on(other).enqueue(64, held);
+    const auto third = engine().new_queue();
+    increment().on(third)(64, unheld);
+    EXPECT_EQ(unheld.on(third).download(), std::vector(64, 1));
+    EXPECT_FALSE(second.done());
+    gate.complete();
+    EXPECT_EQ(held.on(third).download(), std::vector(64, 2));
+}
+
+TEST_F(HeldQueues, PooledMemoryIsNotReusedUnderPendingWork) {
+    constexpr std::size_t count = 1 << 18;
+    const auto other = engine().new_queue();
+    const clinch::UserEvent gate(engine().context());
+    increment().on(other).after({gate})(count, engine().buffer<int>(count));
+    const auto next = engine().buffer<int>(count, clinch::uninitialized);
+    next.fill(5);
+    const auto uploaded = engine().upload(std::vector(count, 6));
+    engine().finish();
+    gate.complete();
+    other.finish();
+    EXPECT_EQ(next.download(), std::vector(count, 5));
+    EXPECT_EQ(uploaded.download(), std::vector(count, 6));
+}
+
+TEST_F(HeldQueues, AsynchronousTransfersOwnTheirMemory) {
+    const auto data = engine().buffer<int>(5000);
+    const clinch::UserEvent gate(engine().context());
+    engine().queue().wait_for({gate});
+    std::vector source(5000, 3);
+    data.write_async(source);
+    source.assign(5000, 4);
+    std::ignore = data.download_async();
+    std::ignore = data.read_async(engine().pinned<int>(5000));
+    auto download = data.download_async();
+    EXPECT_FALSE(download.event().done());
+    gate.complete();
+    EXPECT_EQ(download.get(), std::vector(5000, 3));
+}
+
+TEST_F(HeldQueues, AFailedCommandSurfacesAtTheNextWaitWithItsName) {
+    const auto data = engine().buffer<int>(4);
+    const auto other = engine().new_queue();
+    const clinch::UserEvent gate(engine().context());
+    increment().on(other).after({gate})(4, data);
+    gate.fail();
+    EXPECT_ERROR(Error, other.finish(), "increment");
+}
+
+TEST_F(HeldQueues, OneKernelServesSixteenThreads) {
+    const auto add =
+        engine()
+            .build("kernel void add(global int* d, int by) { d[get_global_id(0)] += by; }")
+            .kernel("add");
+    std::vector<std::jthread> threads;
+    for (int by = 1; by <= 16; ++by)
+        threads.emplace_back([&, by] {
+            const auto data = engine().buffer<int>(32);
+            for (int i = 0; i < 50; ++i)
+                add(32, data, by);
+            EXPECT_EQ(data.download(), std::vector(32, 50 * by));
+        });
+}
+
+TEST(FakeQueues, AFailureIsThrownOnceAndLateFaultsNameTheLastKernels) {
+    IN_NEW_PROCESS();
+    use_fake();
+    const clinch::Engine engine;
+    const auto data = engine.buffer<int>(4);
+    const auto increment = engine.build(increment_source).kernel("increment");
+    fake_count("next_status") = CL_OUT_OF_RESOURCES;
+    increment.enqueue(4, data);
+    fake_count("next_status") = CL_COMPLETE;
+    EXPECT_ERROR(Error, data.download(), "kernel increment failed", "CL_OUT_OF_RESOURCES");
+    EXPECT_NO_THROW(engine.finish());
+    fake_fail("clFinish", -9999);
+    EXPECT_ERROR(Error, engine.finish(), "a kernel failed while running", "last kernels launched",
+                 "increment");
+    EXPECT_ERROR(Error, engine.new_queue(clinch::QueueOrder::out_of_order), "Fake GPU",
+                 "out-of-order");
+}

@@ -1,0 +1,46 @@
+// Putting the fake driver in, and steering it. Use it only after IN_NEW_PROCESS().
+#pragma once
+
+#include "support/support.hpp"
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#endif
+
+namespace testing_support {
+
+inline constexpr std::string_view increment_source =
+    "kernel void increment(global int* data) { data[get_global_id(0)] += 1; }";
+
+inline void use_fake(const std::string& machine = "{}") {
+    set_env("CLINCH_DRIVER", FAKE_DRIVER);
+    set_env("CLINCH_DEVICE", "");
+    set_env("FAKE_OPENCL", machine);
+}
+
+// One platform with these devices.
+inline void use_fake_devices(const std::string& devices) {
+    use_fake(R"({"platforms":[{"devices":[)" + devices + "]}]}");
+}
+
+template <class Function>
+Function* fake_function(const char* name) {
+#ifdef _WIN32
+    return reinterpret_cast<Function*>(
+        reinterpret_cast<void*>(GetProcAddress(LoadLibraryA(FAKE_DRIVER), name)));
+#else
+    return reinterpret_cast<Function*>(dlsym(dlopen(FAKE_DRIVER, RTLD_LAZY), name));
+#endif
+}
+
+inline long& fake_count(const char* name) {
+    return *fake_function<long*(const char*)>("fake_count")(name);
+}
+
+inline void fake_fail(const char* function, cl_int code, long times = 1, long skip = 0) {
+    fake_function<void(const char*, long, long, cl_int)>("fake_fail")(function, skip, times, code);
+}
+
+} // namespace testing_support
