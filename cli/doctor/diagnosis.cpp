@@ -53,7 +53,7 @@ Finding why_not_loaded(const Registration& driver, const Trial& trial, const Hos
                            said,
                        host.bundled_libstdcxx.empty()
                            ? "install a newer libstdc++, and name it in LD_PRELOAD"
-                           : "use the one that came with it: export LD_PRELOAD=" +
+                           : "use the one that came with it\nRun: export LD_PRELOAD=" +
                                  host.bundled_libstdcxx);
     if (contains(said, "GLIBC_"))
         return problem("it needs a newer C library than this system has\n" + said,
@@ -97,7 +97,7 @@ Finding why_no_device(const Registration& driver, const Trial& trial, const Host
             "and log in again; give a container --device and --group-add");
     if (contains(name, "Rusticl") && !host.rusticl_enabled)
         return {Severity::idle, "rusticl shows no device while RUSTICL_ENABLE is not set",
-                "export RUSTICL_ENABLE=radeonsi for AMD, iris for Intel or llvmpipe for the CPU"};
+                "set RUSTICL_ENABLE to radeonsi for AMD, iris for Intel or llvmpipe for the CPU"};
     if (contains(name, "nvidia") && host.has_nvidia_gpu)
         return problem("it has no device, though NVIDIA's kernel module is loaded",
                        "see what nvidia-smi says; reboot after a driver update; give a container "
@@ -114,7 +114,7 @@ Finding why_no_device(const Registration& driver, const Trial& trial, const Host
 std::optional<Finding> why_dropped(const Registration& driver, const Trial& alone,
                                    const Trial& loader) {
     const std::string enlist =
-        fmt::format("register it: echo '{}' > /etc/OpenCL/vendors/NAME.icd", driver.library);
+        fmt::format("register it\nRun: echo '{}' > /etc/OpenCL/vendors/NAME.icd", driver.library);
     for (const auto& platform : alone.platforms) {
         const auto seen =
             std::ranges::find(loader.platforms, platform.name, &Trial::Platform::name);

@@ -18,19 +18,36 @@ struct Section {
     std::vector<Finding> findings;
 };
 
+// Lines that fit a terminal. A command after "Run: " stays whole, for pasting.
+std::vector<std::string> wrapped(const std::string& text) {
+    constexpr std::size_t width = 88;
+    std::vector<std::string> lines;
+    for (std::string line : split(text, '\n')) {
+        while (line.size() > width && !line.starts_with("Run: ")) {
+            const auto blank = line.rfind(' ', width);
+            if (blank == std::string::npos)
+                break;
+            lines.push_back(line.substr(0, blank));
+            line.erase(0, blank + 1);
+        }
+        lines.push_back(line);
+    }
+    return lines;
+}
+
 void write_entry(std::string_view label, Style style, const std::string& text) {
     write(fmt::format("  {}{}\n", paint(fmt::format("{:9}", label), style),
-                      fmt::join(split(text, '\n'), "\n           ")));
+                      fmt::join(wrapped(text), "\n           ")));
 }
 
 // Returns the number of problems.
-std::size_t write_section(const Section& section, bool any_works) {
+std::size_t write_section(const Section& section, Severity threshold) {
     std::size_t problems = 0;
     write(paint(section.title, Style::bold) + '\n');
     for (const auto& fact : section.facts)
         write_entry("ok", Style::green, fact);
     for (const auto& finding : section.findings) {
-        const bool bad = finding.severity >= (any_works ? Severity::problem : Severity::idle);
+        const bool bad = finding.severity >= threshold;
         problems += bad ? 1U : 0U;
         write_entry(bad ? "PROBLEM" : "note", bad ? Style::red : Style::yellow, finding.cause);
         write_entry("cure", Style::dim, finding.cure);
@@ -108,9 +125,13 @@ int run_doctor(std::chrono::duration<double> limit) {
     std::size_t working = 0;
     for (std::size_t i = 1; i < sections.size(); ++i)
         working += sections[i].facts.size();
+    const bool explained = std::ranges::any_of(sections, [](const Section& section) {
+        return std::ranges::count(section.findings, Severity::problem, &Finding::severity) != 0;
+    });
+    const Severity threshold = working != 0 || explained ? Severity::problem : Severity::idle;
     std::size_t problems = 0;
     for (const auto& section : sections)
-        problems += write_section(section, working != 0);
+        problems += write_section(section, threshold);
     write(
         fmt::format("{}, {}\n", counted(working, "working device"), counted(problems, "problem")));
     return problems == 0 ? exit_fine : exit_problem;

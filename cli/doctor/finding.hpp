@@ -7,7 +7,7 @@ namespace tool {
 
 enum class Severity : std::uint8_t {
     note,
-    idle, // a driver without a device: a note if another driver works, and else a problem
+    idle, // a driver without a device: a problem only if nothing works and nothing says why
     problem,
 };
 

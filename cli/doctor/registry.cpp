@@ -84,7 +84,8 @@ Registration read_icd(const fs::path& file) {
     name.erase(0, name.find_first_not_of(" \t"));
     if (contains(name, std::string(1, '\0')))
         name.clear();
-    const std::string rewrite = fmt::format("rewrite it: echo '{}' > '{}'", name, driver.origin);
+    const std::string rewrite =
+        fmt::format("rewrite it\nRun: echo '{}' > '{}'", name, driver.origin);
     if (name.empty())
         flaw("the file is empty, or its first line is not plain text that names a library",
              "write the name of the driver's library in it, or remove it");

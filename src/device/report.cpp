@@ -73,6 +73,10 @@ std::string label_of(std::string_view name) {
         else if (detail::contains(" ID IL FP SVM UUID LUID PCI ICD SPIR SPIRV C GPU SIMD ",
                                   fmt::format(" {} ", word)))
             label += fmt::format(" {}", word);
+        else if (word == "IMAGE2D" || word == "IMAGE3D")
+            label += fmt::format(" {} image", word.substr(5));
+        else if (word == "ILS")
+            label += " ILs";
         else if (word != "KHR")
             label += word == "OPENCL" ? " OpenCL" : " " + detail::lower(word);
     }

@@ -1,0 +1,3 @@
+#include "answer.h"
+
+kernel void answer(global int* out) { *out = ANSWER; }
