@@ -1,0 +1,59 @@
+#include "algorithm/checks.hpp"
+
+#include "driver/fail.hpp"
+
+namespace clinch::detail::algorithm {
+
+void check_length(std::string_view name, const Array& in, Caller caller) {
+    if (in.size() > algorithm_limit)
+        refuse(CL_INVALID_BUFFER_SIZE, caller,
+               "{} takes at most {} elements, got {}; work on slices of the buffer", name,
+               algorithm_limit, in.size());
+}
+
+void check_same_length(std::string_view name, const Array& first, const Array& second,
+                       Caller caller) {
+    if (first.size() != second.size())
+        refuse(CL_INVALID_BUFFER_SIZE, caller,
+               "{} needs two buffers of one length, got {} and {} elements", name, first.size(),
+               second.size());
+}
+
+void check_room(std::string_view name, std::size_t count, const Array& out, Caller caller) {
+    if (out.size() < count)
+        refuse(CL_INVALID_BUFFER_SIZE, caller, "{} has {} results, and the output has room for {}",
+               name, count, out.size());
+}
+
+void check_type(std::string_view name, const Array& in, Caller caller) {
+    const Device& device = in.bytes.queue(caller).device();
+    if ((in.type->base == Base::f64 && !device.has_fp64()) ||
+        (in.type->base == Base::f16 && !device.has_fp16()))
+        refuse(CL_INVALID_OPERATION, caller, "{}: {} does not compute with {}", name, device.name(),
+               in.type->name);
+}
+
+bool same_memory(const Array& first, const Array& second) {
+    return raw_of(first.bytes).state == raw_of(second.bytes).state;
+}
+
+void define_expression(BuildOptions& options, std::string_view macro, std::string_view expression,
+                       Caller caller) {
+    int depth = 0;
+    for (std::size_t at = 0; at < expression.size() && depth >= 0; ++at) {
+        const auto rest = expression.substr(at);
+        if (rest.starts_with("//") || rest.starts_with("/*"))
+            refuse(CL_INVALID_VALUE, caller, "an expression cannot hold a comment: {}", expression);
+        if (rest.starts_with("'('") || rest.starts_with("')'"))
+            at += 2;
+        else
+            depth += rest[0] == '(' ? 1 : rest[0] == ')' ? -1 : 0;
+    }
+    if (depth != 0 || trim(expression).empty())
+        refuse(CL_INVALID_VALUE, caller,
+               "'{}' is not one expression: it is empty, or its parentheses do not match",
+               expression);
+    options.define(macro, expression, caller);
+}
+
+} // namespace clinch::detail::algorithm

@@ -1,0 +1,21 @@
+// What the algorithms refuse. `name` is the algorithm's, for the message.
+#pragma once
+
+#include <clinch/algorithm.hpp>
+
+namespace clinch::detail::algorithm {
+
+void check_length(std::string_view name, const Array& in, Caller caller);
+void check_same_length(std::string_view name, const Array& first, const Array& second,
+                       Caller caller);
+void check_room(std::string_view name, std::size_t count, const Array& out, Caller caller);
+// Whether the device can compute with the elements.
+void check_type(std::string_view name, const Array& in, Caller caller);
+
+bool same_memory(const Array& first, const Array& second);
+
+// Defines a macro as the user's expression, which must stay inside parentheses put around it.
+void define_expression(BuildOptions& options, std::string_view macro, std::string_view expression,
+                       Caller caller);
+
+} // namespace clinch::detail::algorithm

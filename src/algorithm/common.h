@@ -1,0 +1,13 @@
+// What all kernels share. Arrays come as void pointers, since the host side knows no types.
+// Lengths are below 2^31, so an index plus a span fits in a uint.
+
+#pragma once
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+// Each group works on `span` elements in a row, and the last one on what is left of `n`.
+INLINE uint span_begin(uint span) { return (uint)get_group_id(0) * span; }
+INLINE uint span_end(uint span, uint n) { return min(span_begin(span) + span, n); }

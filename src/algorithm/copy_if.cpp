@@ -1,0 +1,46 @@
+#include "algorithm/checks.hpp"
+#include "algorithm/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace clinch::detail {
+
+std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::optional<Array>& out,
+                                                 std::string_view condition, BuildOptions declared,
+                                                 Caller caller) {
+    using namespace algorithm;
+    const std::size_t n = in.size(), size = in.type->size;
+    check_length("copy_if", in, caller);
+    define_expression(declared, "EXPRESSION", condition, caller);
+    if (n == 0)
+        return {in.bytes, 0};
+    check_type("copy_if", in, caller);
+    declared.preamble(fmt::format("#define X {}", in.type->name), caller);
+
+    Plan plan(in, caller);
+    const Shape shape{.rows = size <= 8 ? 8U : 2U};
+    const auto [count, copy] = plan.prepare([&] {
+        return std::pair(plan.kernel("copy_if.cl", "count", shape, declared),
+                         plan.kernel("copy_if.cl", "copy", shape, declared));
+    });
+    const Spans spans = plan.split(n, size, shape);
+    const auto counts = plan.temporary<cl_uint>(spans.count);
+    plan.launch(count, spans.count, in.bytes, counts, n, spans.length);
+    const auto each = counts.download(caller);
+    const std::size_t kept = std::accumulate(each.begin(), each.end(), std::size_t{0});
+    if (out)
+        check_room("copy_if", kept, *out, caller);
+
+    const bool direct = out && !same_memory(in, *out);
+    const auto target = direct ? out->bytes : plan.temporary(kept * size);
+    if (kept != 0) {
+        plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length);
+        if (out && !direct)
+            target.copy_to(out->bytes, caller);
+    }
+    return {target, kept};
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,15 @@
+// Values that the sort kernels cannot carry follow their sorted positions.
+
+kernel void positions(global uint* out, uint n) {
+    const uint i = get_global_id(0);
+    if (i < n)
+        out[i] = i;
+}
+
+kernel void gather(global const uchar* in, global uchar* out, global const uint* from, uint n,
+                   uint size) {
+    const size_t i = get_global_id(0);
+    if (i < n)
+        for (uint byte = 0; byte < size; ++byte)
+            out[i * size + byte] = in[(size_t)from[i] * size + byte];
+}

@@ -1,0 +1,83 @@
+// What the algorithms share: the choice of kernels for a device, and the split of the work.
+#pragma once
+
+#include <clinch/algorithm.hpp>
+
+namespace clinch::detail::algorithm {
+
+enum class Method : std::uint8_t {
+    serial, // a long span for each core, in groups of one work-item
+    groups, // tiles in local memory, with nothing beyond OpenCL 1.2
+    warps,  // the same with NVIDIA's warp instructions, and groups that wait for earlier ones
+};
+
+constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
+
+// A group's work-items, the rows that each takes at a time, and the elements in each row.
+struct Shape {
+    std::size_t group = 256, rows = 4, pack = 1;
+    std::size_t tile() const { return group * rows * pack; }
+};
+
+// `count` spans of `length` elements, of which the last may be shorter.
+struct Spans {
+    std::size_t count, length;
+};
+
+// One call of an algorithm, on the queue of its first buffer.
+class Plan {
+public:
+    Plan(const Array& first, Caller caller);
+
+    Method method() const { return method_; }
+    Caller caller() const { return caller_; }
+
+    // A kernel from "serial/`file`" or "groups/`file`", whichever the method needs.
+    Kernel kernel(std::string_view file, std::string_view name, Shape shape, BuildOptions options);
+    // A program from a file that serves all methods.
+    Program program(std::string_view file, Shape shape, BuildOptions options) const;
+
+    // Calls `make`, which gets kernels. If their groups are too large for the device, turns to the
+    // serial method and calls it again.
+    template <class Make>
+    auto prepare(Make make) {
+        auto made = make();
+        if (!too_large_)
+            return made;
+        method_ = Method::serial;
+        return make();
+    }
+    // Notes whether the device can run the kernel's groups.
+    Kernel checked(Kernel kernel);
+
+    // Enough spans to keep the device busy. With groups, they are whole tiles, and at most 1024.
+    Spans split(std::size_t n, std::size_t element_size, Shape shape) const;
+
+    template <class... Args>
+    void launch(const Kernel& kernel, std::size_t groups, const Args&... args) const {
+        kernel(Launch(groups * kernel.limits().required_group[0], caller_), args...);
+    }
+    template <class T = cl_uchar>
+    Buffer<T> temporary(std::size_t count) const {
+        return engine_.buffer<T>(count, uninitialized, Access::read_write, caller_);
+    }
+    template <class T>
+    Buffer<T> zeroed(std::size_t count) const {
+        return engine_.buffer<T>(count, Access::read_write, caller_);
+    }
+
+private:
+    Engine engine_;
+    Caller caller_;
+    Method method_;
+    bool too_large_ = false;
+};
+
+// The unsigned integer type of so many bytes: 1, 2, 4 or 8.
+const TypeInfo& unsigned_type(std::size_t size);
+inline bool is_floating(const TypeInfo& type) {
+    return type.base == Base::f32 || type.base == Base::f64;
+}
+std::size_t tune(const char* name, std::size_t fallback); // TUNE
+
+} // namespace clinch::detail::algorithm

@@ -1,0 +1,144 @@
+#include "algorithm/checks.hpp"
+#include "algorithm/plan.hpp"
+#include "driver/fail.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace clinch::detail {
+namespace algorithm {
+namespace {
+
+constexpr std::size_t digit_count = 256;
+
+// A radix sort of keys, with values of 1, 2, 4 or 8 bytes or with none.
+class Sorter {
+public:
+    Sorter(const Array& keys, const std::optional<Array>& values, Order order, Caller caller)
+        : plan_(keys, caller), n_(keys.size()), key_size_(keys.type->size),
+          value_size_(values ? values->type->size : 0), keys_(keys.bytes),
+          values_(values ? values->bytes : Buffer<cl_uchar>()) {
+        const bool is_signed = keys.type->base != unsigned_type(key_size_).base;
+        const cl_ulong sign = cl_ulong{1} << (8 * key_size_ - 1);
+        flip_ = (is_signed ? sign : 0) ^ (order == Order::descending ? sign | (sign - 1) : 0);
+        auto macros = fmt::format("#define K {}\n#define FLOATING {:d}\n#define STAGED {}\n",
+                                  unsigned_type(key_size_).name, is_floating(*keys.type),
+                                  unsigned_type(widest()).name);
+        if (values)
+            macros += fmt::format("#define V {}", unsigned_type(value_size_).name);
+        macros += fmt::format("\n#define MATCH {}\n#define LOOK {}", tune("MATCH", 0), tune("LOOK", 2)); // TUNE
+        options_.preamble(macros, caller);
+    }
+
+    void run() {
+        spare_keys_ = plan_.temporary(keys_.size());
+        spare_values_ = plan_.temporary(values_.size());
+        const auto [first, second] = plan_.prepare([&] {
+            return plan_.method() == Method::serial
+                       ? std::pair(kernel("sort_alone"), kernel("sort_step"))
+                       : std::pair(kernel("count"), kernel("scatter"));
+        });
+        if (plan_.method() == Method::serial)
+            by_spans(first, second);
+        else
+            by_tiles(first, second);
+    }
+
+private:
+    std::size_t widest() const { return std::max(key_size_, value_size_); }
+
+    // A tile has to fit in local memory, beside 1 KiB of counts or more for every 32 work-items.
+    Shape shape() const {
+        if (plan_.method() != Method::warps)
+            return {.rows = widest() == 8 ? 4U : 8U};
+        return {tune("SORT_GROUP", 256), tune("SORT_ROWS", widest() == 8 || value_size_ != 0 ? 12U : 20U)};
+    }
+
+    Kernel kernel(std::string_view name) {
+        return plan_.kernel("sort.cl", name, shape(), options_);
+    }
+
+    void by_spans(const Kernel& alone, const Kernel& step) const {
+        // Each step wakes the cores anew, and a key costs about as much as a sum of 8 bytes.
+        const Spans spans = plan_.split(n_, 8, shape());
+        if (spans.count == 1) {
+            plan_.launch(alone, 1, keys_, spare_keys_, values_, spare_values_, n_, flip_);
+            return;
+        }
+        const auto surveys = plan_.temporary<cl_uint>(spans.count);
+        const auto counts = plan_.temporary<cl_uint>(spans.count * digit_count);
+        for (std::size_t i = 0; i < 2 * key_size_ + 2; ++i)
+            plan_.launch(step, spans.count, keys_, spare_keys_, values_, spare_values_, n_, flip_,
+                         surveys, counts, spans.length, i);
+    }
+
+    void by_tiles(const Kernel& count, const Kernel& scatter) {
+        const std::size_t tiles = divide_up(n_, shape().tile());
+        const bool warps = plan_.method() == Method::warps;
+        const auto table = warps ? plan_.zeroed<cl_uint>((key_size_ + 2 * tiles) * digit_count)
+                                 : plan_.temporary<cl_uint>(tiles * digit_count);
+        if (warps) {
+            const Spans spans = plan_.split(n_, key_size_, {shape().group, 8});
+            plan_.launch(count, spans.count, keys_, table, n_, spans.length, flip_);
+        }
+        for (std::size_t pass = 0; pass < key_size_; ++pass) {
+            if (!warps) {
+                plan_.launch(count, tiles, keys_, table, n_, pass, flip_);
+                exclusive_scan(table, table, Op::sum, plan_.caller());
+            }
+            plan_.launch(scatter, tiles, keys_, spare_keys_, values_, spare_values_, table, n_,
+                         pass, flip_);
+            std::swap(keys_, spare_keys_);
+            std::swap(values_, spare_values_);
+        }
+        if (key_size_ % 2 == 1) {
+            keys_.copy_to(spare_keys_, plan_.caller());
+            if (value_size_ != 0)
+                values_.copy_to(spare_values_, plan_.caller());
+        }
+    }
+
+    Plan plan_;
+    std::size_t n_, key_size_, value_size_;
+    Buffer<cl_uchar> keys_, values_, spare_keys_, spare_values_;
+    cl_ulong flip_ = 0; // see digits.h
+    BuildOptions options_;
+};
+
+void sort_by_positions(const Array& keys, const Array& values, Order order, Caller caller) {
+    const Plan plan(keys, caller);
+    const Program program = plan.program("permute.cl", {}, {});
+    const std::size_t n = keys.size();
+    const Launch each(Range(n).padded(), caller);
+    const auto positions = plan.temporary<cl_uint>(n);
+    const auto moved = plan.temporary(values.bytes.size());
+    program.kernel("positions", caller)(each, positions, n);
+    Sorter(keys, positions, order, caller).run();
+    program.kernel("gather", caller)(each, values.bytes, moved, positions, n, values.type->size);
+    moved.copy_to(values.bytes, caller);
+}
+
+} // namespace
+} // namespace algorithm
+
+void sort(const Array& keys, const std::optional<Array>& values, Order order, Caller caller) {
+    using namespace algorithm;
+    const char* name = values ? "sort_by_key" : "sort";
+    check_length(name, keys, caller);
+    if (values)
+        check_same_length(name, keys, *values, caller);
+    if (keys.size() < 2)
+        return;
+    if (values && values->bytes.queue(caller).context() != keys.bytes.queue(caller).context())
+        refuse(CL_INVALID_CONTEXT, caller,
+               "sort_by_key got keys and values of different contexts; copy_to moves data between "
+               "engines");
+    if (values && same_memory(keys, *values))
+        Sorter(keys, std::nullopt, order, caller).run();
+    else if (values && (values->type->size > 8 || !std::has_single_bit(values->type->size)))
+        sort_by_positions(keys, *values, order, caller);
+    else
+        Sorter(keys, values, order, caller).run();
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,26 @@
+#include "common.h"
+
+#ifdef Y
+INLINE R apply(X x, Y y) { return (EXPRESSION); }
+#define APPLY_AT(i) apply(((global const X*)first)[i], ((global const Y*)second)[i])
+#else
+INLINE R apply(X x) { return (EXPRESSION); }
+#define APPLY_AT(i) apply(((global const X*)first)[i])
+#endif
+
+KERNEL transform(global const void* first, global const void* second, global void* output, uint n,
+                 uint span) {
+    global R* out = output;
+    const size_t begin = span_begin(span) + get_local_id(0), end = span_end(span, n);
+#if GROUP > 1
+    // The output may be an input, so the compiler cannot move the loads up by itself.
+    if (end - span_begin(span) == GROUP * ROWS) {
+        R results[ROWS];
+        UNROLL for (uint row = 0; row < ROWS; ++row) results[row] = APPLY_AT(begin + row * GROUP);
+        UNROLL for (uint row = 0; row < ROWS; ++row) out[begin + row * GROUP] = results[row];
+        return;
+    }
+#endif
+    for (size_t i = begin; i < end; i += GROUP)
+        out[i] = APPLY_AT(i);
+}

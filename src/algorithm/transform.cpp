@@ -1,0 +1,46 @@
+#include "algorithm/checks.hpp"
+#include "algorithm/plan.hpp"
+#include "driver/fail.hpp"
+
+namespace clinch::detail {
+
+void transform(const Array& x, const std::optional<Array>& y, const Array& out,
+               std::string_view expression, BuildOptions declared, Caller caller) {
+    using namespace algorithm;
+    const std::size_t n = x.size();
+    check_length("transform", x, caller);
+    if (y)
+        check_same_length("transform", x, *y, caller);
+    check_room("transform", n, out, caller);
+    define_expression(declared, "EXPRESSION", expression, caller);
+    if (n == 0)
+        return;
+    std::string macros;
+    for (const auto& [macro, array] :
+         {std::pair('X', &x), std::pair('Y', y ? &*y : nullptr), std::pair('R', &out)}) {
+        if (array == nullptr)
+            continue;
+        check_type("transform", *array, caller);
+        if (same_memory(*array, out) && array->type->size != out.type->size)
+            refuse(CL_MEM_COPY_OVERLAP, caller,
+                   "transform in place needs elements of one size, got {} and {}",
+                   array->type->name, out.type->name);
+        macros += fmt::format("#define {} {}\n", macro, array->type->name);
+    }
+    declared.preamble(macros, caller);
+
+    Plan plan(x, caller);
+    const Shape shape{tune("TR_GROUP", 256), tune("TR_ROWS", x.type->size < 4 ? 8 : 4)};
+    const Kernel kernel = plan.prepare([&] {
+        return plan.checked(
+            plan.program("transform.cl", shape, declared).kernel("transform", caller));
+    });
+    // An expression may be costly, so cores are woken for fewer elements than for a sum.
+    const Spans spans = plan.method() == Method::serial
+                            ? plan.split(n, 32, shape)
+                            : Spans{divide_up(n, shape.tile()), shape.tile()};
+    plan.launch(kernel, spans.count, x.bytes, y ? y->bytes : Buffer<cl_uchar>(), out.bytes, n,
+                spans.length);
+}
+
+} // namespace clinch::detail
