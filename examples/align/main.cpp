@@ -46,7 +46,8 @@ void score_on_device(const Sequences& queries, const Sequences& subjects, const 
     const auto kernel = engine.build(align_kernels.source("align.cl"), options).kernel("align");
 
     const auto& limits = kernel.limits();
-    const std::size_t group = std::min(limits.preferred_multiple, limits.max_group_size);
+    const std::size_t group =
+        std::min(std::max<std::size_t>(limits.preferred_multiple, 8), limits.max_group_size);
     // Some slack, since a driver may align each local argument.
     const std::uint64_t room =
         engine.device().local_memory() - limits.local_memory - 2 * group * sizeof(cl_int2) - 256;
@@ -109,7 +110,7 @@ void print(const Sequences& queries, const Sequences& subjects, std::span<const 
         std::vector<std::size_t> order(row.size());
         std::iota(order.begin(), order.end(), 0);
         if (top != 0) {
-            std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return row[i]; });
+            std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-row[i], i); });
             order.resize(std::min(top, order.size()));
         }
         for (const std::size_t i : order)

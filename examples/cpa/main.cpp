@@ -124,7 +124,7 @@ int main(int argc, char** argv) {
     command.text("--device", settings.device, "Device selector, such as gpu or 0:1");
     command.text("--key", settings.key, "The key to simulate, in hexadecimal");
     command.number("--traces", settings.traces, 2, 10'000'000, "Encryptions to simulate");
-    command.number("--length", settings.length, key_bytes, 10'000, "Samples in a trace");
+    command.number("--length", settings.length, 1, 10'000, "Samples in a trace");
     command.number("--noise", settings.noise, 0, 1000, "Standard deviation, in leaked bits");
     command.choice("--sample", settings.sample, {"int8", "int16", "float"}, "Type of a sample");
     command.choice("--sum", settings.sum, {"float", "double", "int64"}, "Type of the accumulators");

@@ -57,7 +57,8 @@ Traces<Sample> simulate(const Key& key, std::size_t count, std::size_t length, f
         for (std::size_t byte = 0; byte < key_bytes; ++byte) {
             const auto plain = static_cast<std::uint8_t>(random());
             traces.plaintexts[trace * key_bytes + byte] = plain;
-            power[(2 * byte + 1) * length / (2 * key_bytes)] = leakage[plain ^ key[byte]];
+            power[(2 * byte + 1) * length / (2 * key_bytes)] +=
+                static_cast<float>(leakage[plain ^ key[byte]]);
         }
         for (std::size_t i = 0; i < length; ++i)
             traces.samples[trace * length + i] =

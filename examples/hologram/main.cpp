@@ -71,7 +71,7 @@ std::vector<double> interfere(const std::vector<Point>& points, const Settings& 
         progress.reached(top + rows);
     }
     fmt::print(stderr, "kernel time: {:.3f} ms in {}\n", time.count(), clinch::type_name<Real>());
-    const auto values = field.map_read();
+    const auto values = field.download();
     return {values.begin(), values.end()};
 }
 

@@ -33,8 +33,6 @@ Outcome align_text(std::string_view fasta, const Environment& environment = no_o
 }
 
 TEST_F(Example, SaxpyRuns) {
-    if (engine().device().kind() == clinch::DeviceKind::software)
-        GTEST_SKIP() << "a million work-items are too many for a simulator";
     EXPECT_TRUE(ends_with(0, run({SAXPY_PATH}, {{"CLINCH_PROFILE", "1"}}), {"saxpy"}));
 }
 
@@ -104,15 +102,13 @@ TEST_F(Example, AMissingDeviceIsAnError) {
 }
 
 TEST_F(Example, CpaRecoversTheKeyWithEachType) {
-    if (engine().device().kind() == clinch::DeviceKind::software)
-        GTEST_SKIP() << "4096 guesses are too many for a simulator";
     const std::string key = "00ff102132435465768798a9bacbdced";
     for (const auto& [sample, sum] :
          {std::pair{"int8", "float"},
           {"int16", "int64"},
           {"float", engine().device().has_fp64() ? "double" : "float"}}) {
-        const auto outcome = run({CPA_PATH, "--key", key, "--traces", "5000", "--length", "16",
-                                  "--noise", "4", "--sample", sample, "--sum", sum, "--check"});
+        const auto outcome = run({CPA_PATH, "--key", key, "--traces", "4200", "--length", "2",
+                                  "--noise", "2", "--sample", sample, "--sum", sum, "--check"});
         EXPECT_TRUE(ends_with(0, outcome, {"equal the host's"}));
         EXPECT_TRUE(mentions(outcome.out, {"key: " + key}));
     }
