@@ -43,10 +43,11 @@ Finding why_not_loaded(const Registration& driver, const Trial& trial, const Hos
         return problem(library + " is built for another architecture than this program",
                        or_remove(driver, "install the driver for this architecture"));
     if (trial.absent)
-        return problem(
-            fmt::format("the library {} {}", library,
-                        contains(library, "/") ? "does not exist" : "is not on the library path"),
-            or_remove(driver, "install the driver again"));
+        return problem(fmt::format("the library {} {}", library,
+                                   std::filesystem::path(library).has_parent_path()
+                                       ? "does not exist"
+                                       : "is not on the library path"),
+                       or_remove(driver, "install the driver again"));
     if (contains(said, "GLIBCXX_") || contains(said, "CXXABI_"))
         return problem("it needs a newer libstdc++ than C++ programs get here, so the loader "
                        "drops it without a word\n" +

@@ -21,9 +21,10 @@ Library::Library(const std::string& name) : path_(name) {
     const std::filesystem::path file(name);
     std::error_code ignored;
     const bool bare = !file.has_parent_path();
-    const HMODULE module = LoadLibraryExW(
-        (bare ? file : std::filesystem::absolute(file, ignored)).make_preferred().c_str(), nullptr,
-        LOAD_LIBRARY_SEARCH_DEFAULT_DIRS | (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR));
+    std::filesystem::path wanted = bare ? file : std::filesystem::absolute(file, ignored);
+    const HMODULE module = LoadLibraryExW(wanted.make_preferred().c_str(), nullptr,
+                                          LOAD_LIBRARY_SEARCH_DEFAULT_DIRS |
+                                              (bare ? 0 : LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR));
     if (module == nullptr) {
         const DWORD code = GetLastError();
         error_ = trim(std::system_category().message(static_cast<int>(code)));

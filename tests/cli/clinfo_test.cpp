@@ -14,14 +14,24 @@ using namespace testing_support;
 using Words = std::multiset<std::string>;
 using RawDevice = std::map<std::string, std::string>;
 
-// Order, separators and the base of numbers are a matter of spelling.
-Words words_of(std::string text) {
+// Order, separators, the base of numbers and the names of one value are a matter of spelling.
+Words words_of(const std::string& key, std::string text) {
+    static const std::map<std::string, std::string> synonyms{
+        {"CL_DEVICE_PARTITION_BY_NAMES_INTEL", "CL_DEVICE_PARTITION_BY_NAMES_EXT"},
+        {"CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR", "16"}};
     std::ranges::replace_if(text, [](char c) { return c == '|' || c == ',' || c == ':'; }, ' ');
     Words words;
     std::istringstream in(text);
-    for (std::string word; in >> word;)
-        words.insert(word.starts_with("0x") ? std::to_string(std::stoull(word, nullptr, 16))
-                                            : word);
+    for (std::string word; in >> word;) {
+        if (word.starts_with("0x"))
+            word = std::to_string(std::stoull(word, nullptr, 16));
+        words.insert(synonyms.contains(word) ? synonyms.at(word) : word);
+    }
+    if (key == "CL_DEVICE_PARTITION_PROPERTIES")
+        words.erase("CL_NONE");
+    // clinfo shows this bit for single precision only, whatever the driver says.
+    if (key != "CL_DEVICE_SINGLE_FP_CONFIG")
+        words.erase("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
     return words;
 }
 
@@ -83,12 +93,8 @@ TEST(ToolInfo, HasEveryKeyAndValueOfClinfo) {
             SCOPED_TRACE(key + " of " + theirs[i].at("CL_DEVICE_NAME"));
             if (key == "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD")
                 continue; // changes from one moment to the next
-            Words words =
-                words_of(in_clinfo_spelling(ours[i].value(key, nlohmann::json("missing"))));
-            // clinfo shows this bit for single precision only, whatever the driver says.
-            if (key != "CL_DEVICE_SINGLE_FP_CONFIG")
-                words.erase("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
-            EXPECT_EQ(words, words_of(value));
+            const auto ours_there = ours[i].value(key, nlohmann::json("missing"));
+            EXPECT_EQ(words_of(key, in_clinfo_spelling(ours_there)), words_of(key, value));
         }
     }
 }
