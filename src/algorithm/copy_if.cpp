@@ -1,5 +1,7 @@
 #include "algorithm/checks.hpp"
 #include "algorithm/plan.hpp"
+#include "clinch_groups_copy_if_cl.hpp"
+#include "clinch_serial_copy_if_cl.hpp"
 
 #include <fmt/format.h>
 
@@ -22,8 +24,8 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     Plan plan(in, caller);
     const Shape shape{.rows = size <= 8 ? 8U : 2U};
     const auto [count, copy] = plan.prepare([&] {
-        return std::pair(plan.kernel("copy_if.cl", "count", shape, declared),
-                         plan.kernel("copy_if.cl", "copy", shape, declared));
+        const Program program = plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape, declared);
+        return std::pair(plan.kernel(program, "count"), plan.kernel(program, "copy"));
     });
     const Spans spans = plan.split(n, size, shape);
     const auto counts = plan.temporary<cl_uint>(spans.count);

@@ -1,2 +1,8 @@
-file(GLOB_RECURSE algorithm_kernels CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cl)
-clinch_embed_kernels(clinch ${algorithm_kernels} NAME clinch_algorithm_kernels)
+# Each program is embedded by itself, since every build hashes all files that came with its source.
+foreach(program transform permute serial/reduce serial/scan serial/sort serial/copy_if
+                groups/reduce groups/scan groups/sort groups/copy_if)
+  string(MAKE_C_IDENTIFIER clinch_${program}_cl identifier)
+  clinch_embed_kernels(clinch ${CMAKE_CURRENT_LIST_DIR}/${program}.cl NAME ${identifier})
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/clinch_embedded/${identifier}.cpp
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endforeach()

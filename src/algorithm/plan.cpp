@@ -1,6 +1,5 @@
 #include "algorithm/plan.hpp"
 
-#include "clinch_algorithm_kernels.hpp"
 #include "driver/fail.hpp"
 
 #include <algorithm>
@@ -34,26 +33,22 @@ Plan::Plan(const Array& first, Caller caller)
     : engine_(first.bytes.queue(caller)), caller_(caller),
       method_(method_for(engine_.device(), caller)) {}
 
-Program Plan::program(std::string_view file, Shape shape, BuildOptions options) const {
+Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape, BuildOptions options) const {
     options.preamble(
-        fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define PACK {}",
+        fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}",
                     method_ == Method::warps, method_ == Method::serial ? 1 : shape.group,
-                    shape.rows, shape.pack),
+                    shape.rows, shape.width),
         caller_);
     if (const char* more = std::getenv("TUNE_FLAGS")) // TUNE
         options.flag(more);                           // TUNE
     // Some drivers print the number of warnings.
     options.flag("-w", caller_);
-    return engine_.build(clinch_algorithm_kernels.source(file, caller_), options, caller_);
+    const Embedded& files = method_ == Method::serial ? serial : groups;
+    return engine_.build(files.source(files.files.front().name, caller_), options, caller_);
 }
 
-Kernel Plan::kernel(std::string_view file, std::string_view name, Shape shape,
-                    BuildOptions options) {
-    const auto path = fmt::format("{}/{}", method_ == Method::serial ? "serial" : "groups", file);
-    return checked(program(path, shape, std::move(options)).kernel(name, caller_));
-}
-
-Kernel Plan::checked(Kernel kernel) {
+Kernel Plan::kernel(const Program& program, std::string_view name) {
+    Kernel kernel = program.kernel(name, caller_);
     // NVIDIA runs larger groups than it reports.
     if (method_ == Method::groups)
         too_large_ |= kernel.limits().max_group_size < kernel.limits().required_group[0];

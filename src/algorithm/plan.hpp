@@ -13,10 +13,10 @@ enum class Method : std::uint8_t {
 
 constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
 
-// A group's work-items, the rows that each takes at a time, and the elements in each row.
+// A group's work-items and the elements that each takes at a time, or the width of serial vectors.
 struct Shape {
-    std::size_t group = 256, rows = 4, pack = 1;
-    std::size_t tile() const { return group * rows * pack; }
+    std::size_t group = 256, rows = 4, width = 1;
+    std::size_t tile() const { return group * rows; }
 };
 
 // `count` spans of `length` elements, of which the last may be shorter.
@@ -32,10 +32,11 @@ public:
     Method method() const { return method_; }
     Caller caller() const { return caller_; }
 
-    // A kernel from "serial/`file`" or "groups/`file`", whichever the method needs.
-    Kernel kernel(std::string_view file, std::string_view name, Shape shape, BuildOptions options);
-    // A program from a file that serves all methods.
-    Program program(std::string_view file, Shape shape, BuildOptions options) const;
+    // The program for the method, with the shape as macros.
+    Program build(const Embedded& serial, const Embedded& groups, Shape shape,
+                  BuildOptions options) const;
+    // One of its kernels. Notes whether the device can run its groups.
+    Kernel kernel(const Program& program, std::string_view name);
 
     // Calls `make`, which gets kernels. If their groups are too large for the device, turns to the
     // serial method and calls it again.
@@ -47,8 +48,6 @@ public:
         method_ = Method::serial;
         return make();
     }
-    // Notes whether the device can run the kernel's groups.
-    Kernel checked(Kernel kernel);
 
     // Enough spans to keep the device busy. With groups, they are whole tiles, and at most 1024.
     Spans split(std::size_t n, std::size_t element_size, Shape shape) const;

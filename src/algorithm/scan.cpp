@@ -1,6 +1,10 @@
 // Reductions and scans.
 #include "algorithm/checks.hpp"
 #include "algorithm/plan.hpp"
+#include "clinch_groups_reduce_cl.hpp"
+#include "clinch_groups_scan_cl.hpp"
+#include "clinch_serial_reduce_cl.hpp"
+#include "clinch_serial_scan_cl.hpp"
 
 #include <fmt/format.h>
 
@@ -16,8 +20,8 @@ BuildOptions options_for(const TypeInfo& element, const Combiner& how, Caller ca
     BuildOptions options;
     if (type.base == Base::f64)
         options.declare<double>(caller);
-    auto macros = fmt::format("#define T {}\n#define IDENTITY {}\n#define BUILT_IN {:d}\n",
-                              type.name, literal(type, how.identity.data()), bool(how.built_in));
+    auto macros = fmt::format("#define T {}\n#define BITS {}\n#define IDENTITY {}\n#define BUILT_IN {:d}\n",
+                              type.name, unsigned_type(type.size).name, literal(type, how.identity.data()), bool(how.built_in));
     if (!how.built_in)
         define_expression(options, "OPERATION", how.expression, caller);
     else if (how.built_in == Op::sum)
@@ -30,8 +34,11 @@ BuildOptions options_for(const TypeInfo& element, const Combiner& how, Caller ca
 }
 
 Shape scan_shape(Method method, const TypeInfo& type) {
-    const std::size_t pack = type.size == 8 ? 2 : 4;
-    return method == Method::warps ? Shape{tune("SCAN_GROUP", 256), tune("SCAN_ROWS", 8), pack} : Shape{.rows = 2, .pack = pack};
+    const bool wide = type.size == 8;
+    if (method == Method::serial)
+        return {.width = wide ? 8U : 16U};
+    // Each tile waits for the ones before it, so there they are as large as local memory allows.
+    return {tune("SCAN_GROUP", 256), tune("SCAN_ROWS", method != Method::warps ? 7 : wide ? 15 : 31)};
 }
 
 // The entries in look_back.h's tree of four levels, each with a word for every 4 bytes.
@@ -56,10 +63,10 @@ void reduce(const Array& in, const Combiner& how, void* result, Caller caller) {
     }
     check_type("reduce", in, caller);
     Plan plan(in, caller);
-    const Shape shape = scan_shape(plan.method(), *in.type);
+    const auto shape = [&] { return scan_shape(plan.method(), *in.type); };
     const Kernel kernel =
-        plan.prepare([&] { return plan.kernel("scan.cl", "reduce", shape, options); });
-    const Spans spans = plan.split(n, size, shape);
+        plan.prepare([&] { return plan.kernel(plan.build(clinch_serial_reduce_cl, clinch_groups_reduce_cl, shape(), options), "reduce"); });
+    const Spans spans = plan.split(n, size, shape());
     auto totals = plan.temporary(spans.count * size);
     plan.launch(kernel, spans.count, in.bytes, totals, n, spans.length);
     if (spans.count > 1) {
@@ -80,23 +87,23 @@ void scan(const Array& in, const Array& out, const Combiner& how, bool inclusive
         return;
     check_type(name, in, caller);
     Plan plan(in, caller);
-    const Shape shape = scan_shape(plan.method(), *in.type);
+    const auto shape = [&] { return scan_shape(plan.method(), *in.type); };
     const auto run = [&](const Kernel& kernel, Spans spans, const auto& carries) {
         plan.launch(kernel, spans.count, in.bytes, out.bytes, carries, n, spans.length,
                     inclusive ? 1U : 0U);
     };
-    const auto get = [&](const char* kernel) {
-        return plan.kernel("scan.cl", kernel, shape, options);
+    const auto build = [&] {
+        return plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape(), options);
     };
     if (plan.method() == Method::warps) {
-        const std::size_t tiles = divide_up(n, shape.tile());
-        run(get("scan"), {tiles, shape.tile()},
+        const std::size_t tiles = divide_up(n, shape().tile());
+        run(plan.kernel(build(), "scan"), {tiles, shape().tile()},
             plan.zeroed<cl_ulong>(tiles > 1 ? board_size(tiles, *in.type) : 0));
         return;
     }
     const auto [reducer, scanner] =
-        plan.prepare([&] { return std::pair(get("reduce"), get("scan")); });
-    const Spans spans = plan.split(n, size, shape);
+        plan.prepare([&] { const Program program = build(); return std::pair(plan.kernel(program, "reduce"), plan.kernel(program, "scan")); });
+    const Spans spans = plan.split(n, size, shape());
     const auto totals = plan.temporary((spans.count - 1) * size);
     if (spans.count > 1)
         plan.launch(reducer, spans.count - 1, in.bytes, totals, n, spans.length);

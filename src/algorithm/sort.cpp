@@ -1,5 +1,8 @@
 #include "algorithm/checks.hpp"
 #include "algorithm/plan.hpp"
+#include "clinch_groups_sort_cl.hpp"
+#include "clinch_permute_cl.hpp"
+#include "clinch_serial_sort_cl.hpp"
 #include "driver/fail.hpp"
 
 #include <algorithm>
@@ -26,7 +29,6 @@ public:
                                   unsigned_type(widest()).name);
         if (values)
             macros += fmt::format("#define V {}", unsigned_type(value_size_).name);
-        macros += fmt::format("\n#define MATCH {}\n#define LOOK {}", tune("MATCH", 0), tune("LOOK", 2)); // TUNE
         options_.preamble(macros, caller);
     }
 
@@ -34,9 +36,9 @@ public:
         spare_keys_ = plan_.temporary(keys_.size());
         spare_values_ = plan_.temporary(values_.size());
         const auto [first, second] = plan_.prepare([&] {
-            return plan_.method() == Method::serial
-                       ? std::pair(kernel("sort_alone"), kernel("sort_step"))
-                       : std::pair(kernel("count"), kernel("scatter"));
+            const Program program = plan_.build(clinch_serial_sort_cl, clinch_groups_sort_cl, shape(), options_);
+            const bool serial = plan_.method() == Method::serial;
+            return std::pair(plan_.kernel(program, serial ? "sort_alone" : "count"), plan_.kernel(program, serial ? "sort_step" : "scatter"));
         });
         if (plan_.method() == Method::serial)
             by_spans(first, second);
@@ -51,11 +53,7 @@ private:
     Shape shape() const {
         if (plan_.method() != Method::warps)
             return {.rows = widest() == 8 ? 4U : 8U};
-        return {tune("SORT_GROUP", 256), tune("SORT_ROWS", widest() == 8 || value_size_ != 0 ? 12U : 20U)};
-    }
-
-    Kernel kernel(std::string_view name) {
-        return plan_.kernel("sort.cl", name, shape(), options_);
+        return {tune("SORT_GROUP", 256), tune("SORT_ROWS", widest() == 8 ? 18U : 20U)};
     }
 
     void by_spans(const Kernel& alone, const Kernel& step) const {
@@ -107,7 +105,7 @@ private:
 
 void sort_by_positions(const Array& keys, const Array& values, Order order, Caller caller) {
     const Plan plan(keys, caller);
-    const Program program = plan.program("permute.cl", {}, {});
+    const Program program = plan.build(clinch_permute_cl, clinch_permute_cl, {}, {});
     const std::size_t n = keys.size();
     const Launch each(Range(n).padded(), caller);
     const auto positions = plan.temporary<cl_uint>(n);

@@ -14,13 +14,17 @@ KERNEL transform(global const void* first, global const void* second, global voi
     const size_t begin = span_begin(span) + get_local_id(0), end = span_end(span, n);
 #if GROUP > 1
     // The output may be an input, so the compiler cannot move the loads up by itself.
-    if (end - span_begin(span) == GROUP * ROWS) {
-        R results[ROWS];
-        UNROLL for (uint row = 0; row < ROWS; ++row) results[row] = APPLY_AT(begin + row * GROUP);
-        UNROLL for (uint row = 0; row < ROWS; ++row) out[begin + row * GROUP] = results[row];
-        return;
+    R results[ROWS];
+    UNROLL for (uint row = 0; row < ROWS; ++row) {
+        if (begin + row * GROUP < end)
+            results[row] = APPLY_AT(begin + row * GROUP);
     }
-#endif
-    for (size_t i = begin; i < end; i += GROUP)
+    UNROLL for (uint row = 0; row < ROWS; ++row) {
+        if (begin + row * GROUP < end)
+            out[begin + row * GROUP] = results[row];
+    }
+#else
+    for (size_t i = begin; i < end; ++i)
         out[i] = APPLY_AT(i);
+#endif
 }

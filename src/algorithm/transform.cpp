@@ -1,5 +1,6 @@
 #include "algorithm/checks.hpp"
 #include "algorithm/plan.hpp"
+#include "clinch_transform_cl.hpp"
 #include "driver/fail.hpp"
 
 namespace clinch::detail {
@@ -32,8 +33,7 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
     Plan plan(x, caller);
     const Shape shape{tune("TR_GROUP", 256), tune("TR_ROWS", x.type->size < 4 ? 8 : 4)};
     const Kernel kernel = plan.prepare([&] {
-        return plan.checked(
-            plan.program("transform.cl", shape, declared).kernel("transform", caller));
+        return plan.kernel(plan.build(clinch_transform_cl, clinch_transform_cl, shape, declared), "transform");
     });
     // An expression may be costly, so cores are woken for fewer elements than for a sum.
     const Spans spans = plan.method() == Method::serial

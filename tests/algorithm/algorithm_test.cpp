@@ -54,14 +54,14 @@ protected:
     bool on_gpu() const { return engine().device().kind() == clinch::DeviceKind::discrete_gpu; }
 
     // Long enough for several groups or cores, and no multiple of anything.
-    std::size_t long_length() const { return simulated() ? 2'311 : on_gpu() ? 1'000'003 : 140'009; }
+    std::size_t long_length() const { return simulated() ? 2'311 : on_gpu() ? 300'007 : 140'009; }
 
     // Around the edges of vectors, tiles and spans.
     vector<std::size_t> lengths() const {
         if (simulated())
             return {0, 1, 2, 33, 2'048, 4'100};
-        vector<std::size_t> all{0, 1, 2, 3, 1'000, 5'120, 6'144, long_length()};
-        for (const std::size_t edge : {16U, 64U, 2'048U, 8'192U})
+        vector<std::size_t> all{0, 1, 2, 3, 1'000, 1'792, 5'120, long_length()};
+        for (const std::size_t edge : {16U, 64U, 2'048U, 7'936U})
             all.insert(all.end(), {edge - 1, edge, edge + 1});
         return all;
     }

@@ -6,7 +6,7 @@ KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
     local uint scratch[TEAMS];
     global const X* in = input;
     uint kept = 0;
-    for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
+    ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
         // Loading the last element again spares a branch, so the loads go out together.
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             const uint at = i + row * GROUP + ITEM;
@@ -23,20 +23,26 @@ KERNEL copy(global const void* input, global void* output, global const uint* co
     local uint scratch[TEAMS];
     global const X* in = input;
     uint written = 0;
-    for (uint before = ITEM; before < get_group_id(0); before += GROUP)
+    ROLLED for (uint before = ITEM; before < get_group_id(0); before += GROUP)
         written += counts[before];
     scan_group(written, &written, scratch);
-    for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
+    ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
+        // A team has ROWS rows that follow each other, with an element for each lane.
+        const uint first = i + TEAM * ROWS * LANES + LANE;
         X items[ROWS];
-        uint kept[ROWS], places[ROWS];
+        uint votes[ROWS], kept = 0, total;
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            items[row] = in[min(i + slot_of(row), end - 1)];
-            places[row] = kept[row] = keeps(items[row]) & (i + slot_of(row) < end);
+            items[row] = in[min(first + row * LANES, end - 1)];
         }
-        const uint total = scan_slots(places, scratch);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            if (kept[row])
-                ((global X*)output)[written + places[row]] = items[row];
+            votes[row] = ballot(keeps(items[row]) & (first + row * LANES < end));
+            kept += popcount(votes[row]);
+        }
+        uint place = written + scan_teams(kept, &total, scratch);
+        UNROLL for (uint row = 0; row < ROWS; ++row) {
+            if (votes[row] >> LANE & 1)
+                ((global X*)output)[place + popcount(votes[row] & ((1u << LANE) - 1))] = items[row];
+            place += popcount(votes[row]);
         }
         written += total;
     }

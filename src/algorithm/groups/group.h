@@ -29,6 +29,15 @@ typedef union {
 SHUFFLE(from_below, "shfl.sync.up.b32 %0, %0, %1, 0, -1;")
 SHUFFLE(from_lane, "shfl.sync.idx.b32 %0, %0, %1, 31, -1;")
 
+// A bit for each lane in which the flag is set.
+INLINE uint ballot(uint flag) {
+    uint lanes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                     : "=r"(lanes)
+                     : "r"(flag));
+    return lanes;
+}
+
 // The fold of the lanes before this one; `total` gets that of all.
 INLINE T scan_team(T value, T* total) {
     UNROLL for (uint distance = 1; distance < LANES; distance *= 2) {
@@ -50,6 +59,8 @@ INLINE T scan_teams(T value, T* total, local T* scratch) {
     return from_lane(scan_team(value, total), TEAM);
 }
 #else
+INLINE uint ballot(uint flag) { return flag; }
+
 INLINE T scan_team(T value, T* total) {
     *total = value;
     return IDENTITY;
@@ -81,20 +92,4 @@ INLINE T scan_group(T value, T* total, local T* scratch) {
     T team_total;
     const T in_team = scan_team(value, &team_total);
     return combine(scan_teams(team_total, total, scratch), in_team);
-}
-
-// A team has ROWS rows that follow each other, and each of its lanes has one slot in each row.
-INLINE uint slot_of(uint row) { return (TEAM * ROWS + row) * LANES + LANE; }
-
-// Replaces each slot's value by the fold of the slots before it, and returns that of all.
-INLINE T scan_slots(T* slots, local T* scratch) {
-    T team_total = IDENTITY, total;
-    UNROLL for (uint row = 0; row < ROWS; ++row) {
-        T row_total;
-        slots[row] = combine(team_total, scan_team(slots[row], &row_total));
-        team_total = combine(team_total, row_total);
-    }
-    const T before = scan_teams(team_total, &total, scratch);
-    UNROLL for (uint row = 0; row < ROWS; ++row) slots[row] = combine(before, slots[row]);
-    return total;
 }

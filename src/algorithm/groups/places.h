@@ -10,14 +10,15 @@
 // A tile posts its own count plus one, and later, marked FINAL, where the next tile's keys go.
 // This waits for earlier groups, as look_back.h does.
 #define FINAL 0x80000000u
+#define LOOK 2 // entries fetched at once
 
 KERNEL count(global const void* input, global uint* table, uint n, uint span, ulong flip) {
     local uint counts[PASSES * DIGITS];
-    for (uint i = ITEM; i < PASSES * DIGITS; i += GROUP)
+    ROLLED for (uint i = ITEM; i < PASSES * DIGITS; i += GROUP)
         counts[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     enum { BATCH = 8 };
-    for (uint i = span_begin(span) + ITEM, end = span_end(span, n); i < end; i += GROUP * BATCH) {
+    ROLLED for (uint i = span_begin(span) + ITEM, end = span_end(span, n); i < end; i += GROUP * BATCH) {
         K keys[BATCH];
         UNROLL for (uint k = 0; k < BATCH; ++k) {
             keys[k] = ((global const K*)input)[min(i + k * GROUP, end - 1)];
@@ -30,7 +31,7 @@ KERNEL count(global const void* input, global uint* table, uint n, uint span, ul
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint i = ITEM; i < PASSES * DIGITS; i += GROUP)
+    ROLLED for (uint i = ITEM; i < PASSES * DIGITS; i += GROUP)
         if (counts[i] != 0)
             atomic_add(table + i, counts[i]);
 }
@@ -57,7 +58,7 @@ INLINE uint find_place(global uint* table, uint pass, uint count, uint place) {
     // The first tile is always final, so the walk ends there at the latest.
     const uint tile = get_group_id(0);
     bool found = tile == 0;
-    for (uint back = 1; !found; back += LOOK) {
+    ROLLED for (uint back = 1; !found; back += LOOK) {
         uint seen[LOOK];
         UNROLL for (uint k = 0; k < LOOK; ++k) seen[k] = *(mine - min(back + k, tile) * DIGITS);
         UNROLL for (uint k = 0; k < LOOK; ++k) {

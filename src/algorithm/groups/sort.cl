@@ -11,14 +11,10 @@
 #else
 #define MEET() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
-#define VOTES (WARPS && MATCH != 1)
 
-// A bit for each member of the squad that has the same digit. `masks` is zero before and after.
+// A bit for each member of the squad that has the same digit.
 INLINE uint peers_of(uint digit, local uint* masks) {
-#if WARPS && MATCH == 2
-    uint peers;
-    __asm__ volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(digit));
-#elif VOTES
+#if WARPS // a vote on each bit is quicker than match.any, and than the atomics below
     uint peers = ~0u;
     UNROLL for (uint bit = 1; bit < DIGITS; bit *= 2) {
         uint alike;
@@ -28,12 +24,12 @@ INLINE uint peers_of(uint digit, local uint* masks) {
                          : "r"(digit), "r"(bit));
         peers &= alike;
     }
+    return peers;
 #else
     atomic_or(masks + digit, 1u << MEMBER);
     MEET();
-    const uint peers = masks[digit];
+    return masks[digit];
 #endif
-    return peers;
 }
 
 // The place in the tile of this work-item's key, from the squad's next place for each digit.
@@ -43,7 +39,7 @@ INLINE uint take_place(uint digit, local uint* next, local uint* masks) {
     MEET();
     if (peers >> MEMBER == 1) {
         next[digit] = place + 1;
-        if (!VOTES)
+        if (!WARPS)
             masks[digit] = 0;
     }
     MEET();
@@ -52,7 +48,7 @@ INLINE uint take_place(uint digit, local uint* next, local uint* masks) {
 
 KERNEL scatter(global const void* keys_in, global void* keys_out, global const void* values_in,
                global void* values_out, global uint* table, uint n, uint pass, ulong flip) {
-    local uint next[SQUADS * DIGITS], masks[VOTES ? 1 : SQUADS * DIGITS], shifts[DIGITS];
+    local uint next[SQUADS * DIGITS], masks[WARPS ? 1 : SQUADS * DIGITS], shifts[DIGITS];
     local uint scratch[TEAMS];
     local STAGED stage[TILE];
     const uint begin = span_begin(TILE), left = n - begin, first = SQUAD * ROWS * 32 + MEMBER;
@@ -71,7 +67,7 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
 
     UNROLL for (uint digit = 0; digit < DIGITS; digit += 32) {
         next[squad + digit + MEMBER] = 0;
-        if (!VOTES)
+        if (!WARPS)
             masks[squad + digit + MEMBER] = 0;
     }
     MEET();
@@ -98,7 +94,7 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
     uint places[ROWS];
     UNROLL for (uint row = 0; row < ROWS; ++row) {
         places[row] =
-            take_place(digit_of(keys[row], flip, pass), next + squad, masks + (VOTES ? 0 : squad));
+            take_place(digit_of(keys[row], flip, pass), next + squad, masks + (WARPS ? 0 : squad));
         stage[places[row]] = keys[row];
     }
 #ifdef V

@@ -5,34 +5,50 @@
 INLINE T combine(T a, T b) { return (OPERATION); }
 
 #if BUILT_IN
-#define VECTOR(lanes) JOIN(T, lanes)
-#define T16 VECTOR(16)
-INLINE T16 combine16(T16 a, T16 b) { return OPERATION; }
+#define Vector JOIN(T, WIDTH)
+INLINE Vector combine_lanes(Vector a, Vector b) { return OPERATION; }
 
-// Lanes move up by 1, 2, 4 or 8 places, and the identity moves in.
-#define NOTHING(lanes) (VECTOR(lanes))((T)(IDENTITY))
-INLINE T16 up1(T16 v) { return (T16)((T)(IDENTITY), v.s0, v.s12, v.s3456, v.s789abcde); }
-INLINE T16 up2(T16 v) { return (T16)(NOTHING(2), v.s01, v.s2345, v.s6789abcd); }
-INLINE T16 up4(T16 v) { return (T16)(NOTHING(4), v.s0123, v.s456789ab); }
-INLINE T16 up8(T16 v) { return (T16)(NOTHING(8), v.lo); }
+// The vector at an element. Some drivers split vload and vstore into single elements.
+typedef struct __attribute__((packed)) {
+    Vector lanes;
+} Unaligned;
+#define VECTOR_AT(element) ((global Unaligned*)(element))->lanes
 
-INLINE T16 scan16(T16 v) {
-    v = combine16(up1(v), v);
-    v = combine16(up2(v), v);
-    v = combine16(up4(v), v);
-    return combine16(up8(v), v);
+#define EIGHT_FROM(i) i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7
+#if WIDTH == 8
+#define LANES_FROM(i) EIGHT_FROM(i)
+#define LAST s7
+#else
+#define LANES_FROM(i) EIGHT_FROM(i), EIGHT_FROM(i + 8)
+#define LAST sf
+#endif
+
+// Lanes move up, and those of `nothing` move in.
+#ifdef __clang__ // one instruction, which shuffle2 is not on every driver
+#define UP(v, places, nothing) __builtin_shufflevector(nothing, v, LANES_FROM(WIDTH - places))
+#else
+#define UP(v, places, nothing) shuffle2(nothing, v, (JOIN(BITS, WIDTH))(LANES_FROM(WIDTH - places)))
+#endif
+
+INLINE Vector scan_lanes(Vector v, Vector nothing) {
+    v = combine_lanes(UP(v, 1, nothing), v);
+    v = combine_lanes(UP(v, 2, nothing), v);
+    v = combine_lanes(UP(v, 4, nothing), v);
+    return WIDTH == 8 ? v : combine_lanes(UP(v, 8, nothing), v);
 }
 #endif
 
 INLINE T fold(global const T* in, size_t i, size_t end) {
     T total = IDENTITY;
 #if BUILT_IN
-    T16 even = NOTHING(16), odd = NOTHING(16);
-    for (; i + 64 <= end; i += 64) {
-        even = combine16(even, combine16(vload16(0, in + i), vload16(1, in + i)));
-        odd = combine16(odd, combine16(vload16(2, in + i), vload16(3, in + i)));
+    const Vector nothing = (Vector)((T)(IDENTITY));
+    Vector even = nothing, odd = nothing;
+    for (; i + 4 * WIDTH <= end; i += 4 * WIDTH) {
+        global const T* at = in + i;
+        even = combine_lanes(even, combine_lanes(VECTOR_AT(at), VECTOR_AT(at + WIDTH)));
+        odd = combine_lanes(odd, combine_lanes(VECTOR_AT(at + 2 * WIDTH), VECTOR_AT(at + 3 * WIDTH)));
     }
-    total = scan16(combine16(even, odd)).sf;
+    total = scan_lanes(combine_lanes(even, odd), nothing).LAST;
 #endif
     for (; i < end; ++i)
         total = combine(total, in[i]);

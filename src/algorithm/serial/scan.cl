@@ -1,8 +1,4 @@
-#include "fold.h"
-
-KERNEL reduce(global const void* input, global void* totals, uint n, uint span) {
-    ((global T*)totals)[get_group_id(0)] = fold(input, span_begin(span), span_end(span, n));
-}
+#include "reduce.cl"
 
 // `totals` has the total of each span but the last.
 KERNEL scan(global const void* input, global void* output, global const void* totals, uint n,
@@ -15,11 +11,14 @@ KERNEL scan(global const void* input, global void* output, global const void* to
     for (uint before = 0; before < get_group_id(0); ++before)
         carry = combine(carry, ((global const T*)totals)[before]);
 #if BUILT_IN
-    T16 carries = (T16)(carry);
-    for (; i + 16 <= end; i += 16) {
-        const T16 sums = scan16(vload16(0, in + i));
-        vstore16(combine16(carries, inclusive ? sums : up1(sums)), 0, out + i);
-        carries = combine16(carries, (T16)(sums.sf));
+    // Shifting in a known zero becomes an instruction that is several times slower on some CPUs.
+    const volatile T identity = IDENTITY;
+    const Vector nothing = (Vector)(identity);
+    Vector carries = (Vector)(carry);
+    for (; i + WIDTH <= end; i += WIDTH) {
+        const Vector sums = scan_lanes(VECTOR_AT(in + i), nothing);
+        VECTOR_AT(out + i) = combine_lanes(carries, inclusive ? sums : UP(sums, 1, nothing));
+        carries = combine_lanes(carries, (Vector)(sums.LAST));
     }
     carry = carries.s0;
 #endif
