@@ -6,10 +6,17 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cstdlib>
 #include <iostream>
 
 namespace tool {
 namespace {
+
+int flushed(int status) {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+        throw std::runtime_error("cannot write to standard output");
+    return status;
+}
 
 int parse_and_run(int argc, char** argv) {
     CLI::App app("Inspect OpenCL devices, build kernels and repair a broken installation.",
@@ -60,10 +67,9 @@ int parse_and_run(int argc, char** argv) {
     } catch (const CLI::ParseError& failure) {
         return app.exit(failure) == 0 ? exit_fine : exit_usage;
     }
-    if (*devices)
-        return show_devices(json);
-    if (*info)
-        return show_info(word, json);
+    // A listing leaves nothing to finish, so it does not wait for the drivers to shut down.
+    if (*devices || *info)
+        std::_Exit(flushed(*devices ? show_devices(json) : show_info(word, json)));
     if (*doctor)
         return run_doctor(std::chrono::duration<double>(seconds));
     if (*error)
@@ -82,10 +88,7 @@ int parse_and_run(int argc, char** argv) {
 } // namespace tool
 
 int main(int argc, char** argv) try {
-    const int status = tool::parse_and_run(argc, argv);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-        throw std::runtime_error("cannot write to standard output");
-    return status;
+    return tool::flushed(tool::parse_and_run(argc, argv));
 } catch (const clinch::ArgumentError& error) {
     tool::complain(tool::message_of(error));
     return tool::exit_usage;
