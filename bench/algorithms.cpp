@@ -289,7 +289,10 @@ int main(int argc, char** argv) try {
             });
     for (const auto& [name, make] : contests)
         for (const std::size_t n : lengths)
-            add(name + '/' + std::to_string(n), n < 1 << 20 ? 51 : name.starts_with("sort") ? 5 : 21,
+            add(name + '/' + std::to_string(n),
+                n < 1 << 20                ? 51
+                : name.starts_with("sort") ? 5
+                                           : 21,
                 [&, n, &make = make](benchmark::State& state) {
                     compete(state, engine, make(engine, n), false);
                 });

@@ -5,7 +5,6 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1") // where unrolling would only lengthen the first call
-#define PARTLY _Pragma("unroll 4")
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 namespace clinch::detail {
@@ -22,9 +23,10 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     declared.preamble(fmt::format("#define X {}", in.type->name), caller);
 
     Plan plan(in, caller);
-    const Shape shape{.rows = size <= 8 ? 8U : 2U};
+    const Shape shape{.rows = std::clamp<std::size_t>(64 / size, 1, 16)};
     const auto [count, copy] = plan.prepare([&] {
-        const Program program = plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape, declared);
+        const Program program =
+            plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape, declared);
         return std::pair(plan.kernel(program, "count"), plan.kernel(program, "copy"));
     });
     const Spans spans = plan.split(n, size, shape);

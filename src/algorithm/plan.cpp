@@ -33,14 +33,13 @@ Plan::Plan(const Array& first, Caller caller)
     : engine_(first.bytes.queue(caller)), caller_(caller),
       method_(method_for(engine_.device(), caller)) {}
 
-Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape, BuildOptions options) const {
+Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
+                    BuildOptions options) const {
     options.preamble(
         fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}",
                     method_ == Method::warps, method_ == Method::serial ? 1 : shape.group,
                     shape.rows, shape.width),
         caller_);
-    if (const char* more = std::getenv("TUNE_FLAGS")) // TUNE
-        options.flag(more);                           // TUNE
     // Some drivers print the number of warnings.
     options.flag("-w", caller_);
     const Embedded& files = method_ == Method::serial ? serial : groups;
@@ -58,10 +57,10 @@ Kernel Plan::kernel(const Program& program, std::string_view name) {
 Spans Plan::split(std::size_t n, std::size_t element_size, Shape shape) const {
     const std::size_t units = std::max(engine_.device().compute_units(), 1U);
     std::size_t step = shape.tile();
-    std::size_t most = std::min<std::size_t>(units * tune("PER_UNIT", 8), tune("MOST", 1024));
+    std::size_t most = std::min<std::size_t>(units * 4, 1024);
     if (method_ == Method::serial) {
         // With less than this for a core, waking it costs more than it saves.
-        const std::size_t least_bytes = tune("LEAST", 256) << 10;
+        constexpr std::size_t least_bytes = 256 << 10;
         step = 64;
         most = std::clamp<std::size_t>(n / divide_up(least_bytes, element_size), 1, units);
     }
@@ -74,6 +73,5 @@ const TypeInfo& unsigned_type(std::size_t size) {
                                       &type_of<cl_ulong>};
     return *types.at(static_cast<std::size_t>(std::countr_zero(size)));
 }
-std::size_t tune(const char* name, std::size_t fallback) { const char* t = std::getenv(name); return t ? std::strtoul(t, nullptr, 10) : fallback; } // TUNE
 
 } // namespace clinch::detail::algorithm

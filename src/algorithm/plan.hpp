@@ -13,7 +13,7 @@ enum class Method : std::uint8_t {
 
 constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
 
-// A group's work-items and the elements that each takes at a time, or the width of serial vectors.
+// A group's work-items, the elements that each takes at a time, and the width of its vectors.
 struct Shape {
     std::size_t group = 256, rows = 4, width = 1;
     std::size_t tile() const { return group * rows; }
@@ -77,6 +77,5 @@ const TypeInfo& unsigned_type(std::size_t size);
 inline bool is_floating(const TypeInfo& type) {
     return type.base == Base::f32 || type.base == Base::f64;
 }
-std::size_t tune(const char* name, std::size_t fallback); // TUNE
 
 } // namespace clinch::detail::algorithm

@@ -36,9 +36,11 @@ public:
         spare_keys_ = plan_.temporary(keys_.size());
         spare_values_ = plan_.temporary(values_.size());
         const auto [first, second] = plan_.prepare([&] {
-            const Program program = plan_.build(clinch_serial_sort_cl, clinch_groups_sort_cl, shape(), options_);
+            const Program program =
+                plan_.build(clinch_serial_sort_cl, clinch_groups_sort_cl, shape(), options_);
             const bool serial = plan_.method() == Method::serial;
-            return std::pair(plan_.kernel(program, serial ? "sort_alone" : "count"), plan_.kernel(program, serial ? "sort_step" : "scatter"));
+            return std::pair(plan_.kernel(program, serial ? "sort_alone" : "count"),
+                             plan_.kernel(program, serial ? "sort_step" : "scatter"));
         });
         if (plan_.method() == Method::serial)
             by_spans(first, second);
@@ -53,7 +55,7 @@ private:
     Shape shape() const {
         if (plan_.method() != Method::warps)
             return {.rows = widest() == 8 ? 4U : 8U};
-        return {tune("SORT_GROUP", 256), tune("SORT_ROWS", widest() == 8 ? 18U : 20U)};
+        return widest() == 8 ? Shape{384, 11} : Shape{512, 15};
     }
 
     void by_spans(const Kernel& alone, const Kernel& step) const {

@@ -31,9 +31,10 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
     declared.preamble(macros, caller);
 
     Plan plan(x, caller);
-    const Shape shape{tune("TR_GROUP", 256), tune("TR_ROWS", x.type->size < 4 ? 8 : 4)};
+    const Shape shape{.rows = x.type->size < 4 ? 8U : 4U};
     const Kernel kernel = plan.prepare([&] {
-        return plan.kernel(plan.build(clinch_transform_cl, clinch_transform_cl, shape, declared), "transform");
+        return plan.kernel(plan.build(clinch_transform_cl, clinch_transform_cl, shape, declared),
+                           "transform");
     });
     // An expression may be costly, so cores are woken for fewer elements than for a sum.
     const Spans spans = plan.method() == Method::serial

@@ -33,10 +33,9 @@ testing::AssertionResult same_bits(const vector<T>& got, const vector<T>& wanted
     for (std::size_t i = 0; i < got.size(); ++i)
         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): NaN and -0 count by their bits
         if (std::memcmp(&got[i], &wanted[i], sizeof(T)) != 0)
-            return testing::AssertionFailure()
-                   << "element " << i << " of " << got.size() << " is "
-                   << testing::PrintToString(got[i]) << ", not "
-                   << testing::PrintToString(wanted[i]);
+            return testing::AssertionFailure() << "element " << i << " of " << got.size() << " is "
+                                               << testing::PrintToString(got[i]) << ", not "
+                                               << testing::PrintToString(wanted[i]);
     return testing::AssertionSuccess();
 }
 
@@ -159,7 +158,7 @@ protected:
 
     vector<Spot> spots(std::size_t n) {
         vector<Spot> data(n);
-        for (int id = 0; Spot& spot : data)
+        for (int id = 0; Spot & spot : data)
             spot = {static_cast<float>(random_() % 100), id++, static_cast<int>(random_() % 7)};
         return data;
     }
@@ -380,6 +379,13 @@ TEST_F(Algorithms, AnExpressionCannotBreakOut) {
     EXPECT_ERROR(ArgumentError, clinch::transform(data, data, "x // + 1"), "comment");
     EXPECT_ERROR(BuildError, (void)clinch::reduce(data, {"a + nonesuch", 0}), "algorithm_test.cpp",
                  "nonesuch");
+}
+
+TEST_F(Algorithms, AnUnknownSetOfKernelsIsRefused) {
+    IN_NEW_PROCESS();
+    testing_support::set_env("CLINCH_ALGORITHMS", "quick");
+    EXPECT_ERROR(ArgumentError, clinch::sort(engine().buffer<cl_int>(4)), "CLINCH_ALGORITHMS",
+                 "quick", "serial or groups");
 }
 
 TEST_F(Algorithms, TheLongestBufferWorksAndOneMoreIsRefused) {

@@ -30,34 +30,21 @@ INLINE bool peek(volatile global ulong* entry, T* value) {
 
 // For the lanes of one warp.
 INLINE T look_back(volatile global ulong* board, T total) {
-    const uint tile = get_group_id(0);
-    if (LANE == 0)
-        post(board + tile * WORDS, total);
-
-    // Each lane fetches one elder sibling on each level. Most are there at the first try.
-    volatile global ulong* families[LEVELS];
-    T siblings[LEVELS];
-    bool known[LEVELS];
-    UNROLL for (uint level = 0; level < LEVELS; ++level) {
-        const uint node = tile >> (5 * level);
-        families[level] = board + (node - node % 32) * WORDS;
-        siblings[level] = IDENTITY;
-        known[level] = LANE >= node % 32 || peek(families[level] + LANE * WORDS, siblings + level);
-        board += (((uint)get_num_groups(0) >> (5 * level)) + 1) * WORDS;
-    }
-
     T before = IDENTITY;
-    bool youngest = true;
-    UNROLL for (uint level = 0; level < LEVELS; ++level) {
-        const uint place = (tile >> (5 * level)) % 32;
-        if (level > 0 && youngest && LANE == 0)
-            post(families[level] + place * WORDS, combine(before, total));
-        while (!known[level])
-            known[level] = peek(families[level] + LANE * WORDS, siblings + level);
-        T elders;
-        scan_team(siblings[level], &elders);
+    bool youngest = true; // of its family on each level so far, and so the one to post for it
+    ROLLED for (uint shift = 0; shift < 5 * LEVELS; shift += 5) {
+        const uint node = (uint)get_group_id(0) >> shift, place = node % 32;
+        if (youngest && LANE == 0)
+            post(board + node * WORDS, combine(before, total));
+        if (node == 0)
+            break;
+        // Each lane fetches one elder sibling.
+        T sibling = IDENTITY, elders;
+        while (LANE < place && !peek(board + (node - place + LANE) * WORDS, &sibling)) {}
+        scan_team(sibling, &elders);
         before = combine(elders, before);
         youngest = youngest && place == 31;
+        board += (((uint)get_num_groups(0) >> shift) + 1) * WORDS;
     }
     return before;
 }

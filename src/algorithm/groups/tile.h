@@ -5,6 +5,13 @@
 
 #define TILE (GROUP * ROWS)
 
+// NVIDIA's long runs would take long to compile if they were unrolled in full.
+#if WARPS
+#define PARTLY _Pragma("unroll 4")
+#else
+#define PARTLY
+#endif
+
 // Loads a tile, with the identity after `left` elements. Returns the fold of the runs before this
 // work-item's; `total` gets that of all.
 INLINE T load_tile(local T* tile, global const T* in, uint left, T* total, local T* scratch) {
