@@ -1,8 +1,4 @@
 find_package(benchmark REQUIRED)
-find_package(Boost REQUIRED)
-find_package(OpenCL REQUIRED)
 
-add_executable(bench_algorithms ${CMAKE_CURRENT_LIST_DIR}/algorithms.cpp)
-clinch_own_target(bench_algorithms)
-target_link_libraries(bench_algorithms PRIVATE clinch::clinch benchmark::benchmark Boost::boost
-                      OpenCL::OpenCL)
+clinch_add_benchmark(bench_algorithms algorithms.cpp)
+target_link_libraries(bench_algorithms PRIVATE benchmark::benchmark)
