@@ -16,6 +16,7 @@ if(CLINCH_OPENCL_HEADERS_FETCHED)
   set(pc_cflags " -I\${includedir}/clinch/khronos")
 elseif(NOT CLINCH_OPENCL_HEADERS IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   set(pc_cflags " -I${CLINCH_OPENCL_HEADERS}")
+  set(opencl_headers_hint ${CLINCH_OPENCL_HEADERS})
 endif()
 
 install(EXPORT clinch_targets NAMESPACE clinch:: FILE clinchTargets.cmake DESTINATION ${package_dir})
