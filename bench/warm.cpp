@@ -263,7 +263,7 @@ private:
     // Each contender is warmed up and checked. Then they take turns, and the median counts.
     void row(const std::string& name, const std::array<Work, 4>& works,
              const std::function<bool(int)>& right, bool wait = true) {
-        constexpr int rounds = 11;
+        constexpr int rounds = 7;
         constexpr double batch_seconds = 0.01;
         const auto time = [&](std::size_t who, int calls) {
             const auto finish = [&] { who == 0 ? engine_.finish() : void(queue_.finish()); };

@@ -1,5 +1,6 @@
 #include "compile/compiler.hpp"
 
+#include "compile/log.hpp"
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 
@@ -94,8 +95,9 @@ private:
 
 Built conclude(const Target& target, Handle<cl_program> program, std::string log, cl_int code,
                std::string_view name, Caller caller) {
+    // The log of a clean build may still tell of the compiler's progress.
     if (code == CL_SUCCESS)
-        return {std::move(program), std::move(log)};
+        return {std::move(program), contains(lower(log), "warning") ? std::move(log) : ""};
     if (code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES)
         throw_failure(code, fmt::format("building {}", name), caller);
     throw BuildError(code, fmt::format("{} does not build on {}", name, target.device.name()),
@@ -128,48 +130,14 @@ Built translate(const Target& target, const Unit& unit, std::string_view tail, b
         link ? cl.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr)
              : cl.clCompileProgram(program.get(), 1, &device, flags.c_str(), 0, nullptr, nullptr,
                                    nullptr, nullptr);
-    std::string log = includes.with_real_names(log_of(target, program.get()));
+    std::string log = includes.with_real_names(relocate(log_of(target, program.get()), joined));
     return conclude(target, std::move(program), std::move(log), code, unit.name, caller);
 } catch (const fs::filesystem_error& error) {
     fail(CL_OUT_OF_RESOURCES, caller, "cannot lay out the includes of {} for the driver: {}",
          unit.name, error.what());
 }
 
-// The length of "file:line:column" at the start of a text that goes on with ": ", or 0.
-std::size_t place_length(std::string_view text) {
-    constexpr std::string_view digits = "0123456789";
-    for (auto colon = text.find(':'); colon != std::string_view::npos;
-         colon = text.find(':', colon + 1)) {
-        const auto line_end = text.find_first_not_of(digits, colon + 1);
-        if (line_end == std::string_view::npos || line_end == colon + 1 || text[line_end] != ':')
-            continue;
-        const auto end = text.find_first_not_of(digits, line_end + 1);
-        if (end != std::string_view::npos && end != line_end + 1)
-            return end;
-    }
-    return 0;
-}
-
 } // namespace
-
-std::string tidy_log(std::string_view log) {
-    std::string tidy;
-    for (const auto line : split(log, "\n")) {
-        // PoCL puts the severity first, and a macro's own place after the use's.
-        const auto severity = line.substr(0, line.find(": "));
-        const auto rest = line.substr(std::min(severity.size() + 2, line.size()));
-        const auto place = severity == "error" || severity == "warning" || severity == "note"
-                               ? place_length(rest)
-                               : 0;
-        const auto message = place != 0 ? rest.find(": ", place) : std::string_view::npos;
-        if (message != std::string_view::npos)
-            tidy +=
-                fmt::format("{}: {}{}\n", rest.substr(0, place), severity, rest.substr(message));
-        else
-            tidy.append(line) += '\n';
-    }
-    return std::string(trim(tidy));
-}
 
 std::string log_of(const Target& target, cl_program program) {
     std::string log;
@@ -200,7 +168,7 @@ Built link_objects(const Target& target, const std::vector<cl_program>& objects,
                                           nullptr, nullptr, &code));
     };
     // It is no flag of the linker's, yet some drivers keep no argument information without it.
-    auto program = link("-cl-kernel-arg-info");
+    auto program = link(argument_info_flag);
     if (code == CL_INVALID_LINKER_OPTIONS || code == CL_INVALID_BUILD_OPTIONS)
         program = link("");
     std::string log = log_of(target, program.get());

@@ -28,7 +28,5 @@ Built build_il(const Target& target, std::span<const std::byte> il, const std::s
 
 std::string binary_of(const Target& target, cl_program program, Caller caller);
 std::string log_of(const Target& target, cl_program program);
-// Rewrites a log's diagnostics as `file:line:column: severity: message`.
-std::string tidy_log(std::string_view log);
 
 } // namespace clinch::detail

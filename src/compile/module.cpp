@@ -1,6 +1,7 @@
 // The ways to a built program, and the way into and out of the cache.
 #include "compile/module.hpp"
 
+#include "compile/log.hpp"
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 
@@ -50,8 +51,7 @@ Module::Module(const Target& where, Unit unit, Module* twin, Caller caller)
         cache_drop(key);
         kept.reset();
     }
-    built_ = build_unit(target, *unit_, "", caller);
-    list_kernels(caller);
+    build_source(caller);
     // A driver that serves a build from its own cache may have forgotten the warnings.
     if (kept)
         built_.log = kept->log;
@@ -90,6 +90,36 @@ Module::Module(const Target& where, std::string_view saved, Caller caller) : tar
 Module::Module(const Target& where, Built built, Caller caller)
     : target(where), built_(std::move(built)) {
     list_kernels(caller);
+}
+
+void Module::build_source(Caller caller) {
+    try {
+        built_ = build_unit(target, *unit_, "", caller);
+        list_kernels(caller);
+        return;
+    } catch (const BuildError& error) {
+        if (!contains(error.log(), "ptxas") || !contains(error.log(), "Parsing error"))
+            throw;
+    }
+    // NVIDIA cannot write the argument information of a kernel that has none. So the program goes
+    // without, and the signatures come from a copy in which such kernels have a parameter.
+    Unit copy = *unit_;
+    replace_all(unit_->flags, argument_info_flag, "");
+    built_ = build_unit(target, *unit_, "", caller);
+    list_kernels(caller);
+    std::vector<std::string> others;
+    for (const auto& name : names_) {
+        if (raw_signature(name, caller).empty())
+            copy.text.insert(
+                0, fmt::format("#define {0}(clinch_void) {0}(int clinch_unused)\n", name));
+        else
+            others.push_back(name);
+    }
+    if (others.empty())
+        return;
+    const Module described(target, build_unit(target, copy, "", caller), caller);
+    for (const auto& name : others)
+        signatures_[name] = read_signature(described.create_kernel(name, caller).get(), caller);
 }
 
 void Module::list_kernels(Caller caller) {

@@ -54,6 +54,7 @@ public:
 private:
     Artifact snapshot(bool with_binary, Caller caller);
     bool restore(Artifact artifact);
+    void build_source(Caller caller);
     void list_kernels(Caller caller);
     Signature& raw_signature(const std::string& kernel, Caller caller);
     const ObjectCode* object_with(const std::string& kernel) const;

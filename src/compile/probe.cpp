@@ -81,6 +81,14 @@ std::string run(const Target& target, cl_program program, std::size_t count, Cal
     return bytes;
 }
 
+bool has_word(std::string_view text, std::string_view word) {
+    Lexer lexer(text);
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next())
+        if (token == word)
+            return true;
+    return false;
+}
+
 struct Leaf {
     std::string path; // "position", "inner[0].mass"
     std::size_t offset, bytes;
@@ -106,13 +114,7 @@ void collect_leaves(const TypeInfo& type, const std::string& prefix, std::size_t
 
 // Typedefs belong to one object's source: the only one that names the kernel, if there is one.
 const ObjectCode* Module::object_with(const std::string& kernel) const {
-    const auto names_it = [&](const auto& object) {
-        Lexer lexer(object->unit.text);
-        for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next())
-            if (token == kernel)
-                return true;
-        return false;
-    };
+    const auto names_it = [&](const auto& object) { return has_word(object->unit.text, kernel); };
     return std::ranges::count_if(objects_, names_it) == 1
                ? std::ranges::find_if(objects_, names_it)->get()
                : nullptr;
@@ -221,6 +223,11 @@ Signature Module::signature(const std::string& kernel, Caller caller) {
 std::string Module::compare_fields(const std::string& kernel, const Parameter& parameter,
                                    const TypeInfo& host, Caller caller) {
     const std::scoped_lock lock(mutex_);
+    // A probe that cannot compile costs time, and makes some drivers print.
+    if (unit() != nullptr && !std::ranges::all_of(host.fields, [&](const Field& f) {
+            return has_word(unit()->text, f.name);
+        }))
+        return "";
     std::vector<Leaf> leaves;
     collect_leaves(host, "", 0, leaves);
     const std::string type = parameter.type_expression();

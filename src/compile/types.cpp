@@ -85,7 +85,7 @@ std::string declaration_of(const TypeInfo& type) {
     std::ranges::sort(fields, {}, &Field::offset);
     const std::size_t alignment = alignment_of(type);
     std::string members;
-    std::string checks = fmt::format("sizeof({}) == {}", type.name, type.size);
+    std::string checks = fmt::format("(sizeof({}) == {})", type.name, type.size);
     bool packed = false;
     std::size_t end = 0;
     // Padding is spelled out only where the device's own would differ, so that initialisers work.
@@ -105,13 +105,14 @@ std::string declaration_of(const TypeInfo& type) {
         }
         members += ';';
         end = field.offset + (count * field.type->size);
-        checks += fmt::format(" && __builtin_offsetof({}, {}) == {}", type.name, field.name,
+        checks += fmt::format(" & (__builtin_offsetof({}, {}) == {})", type.name, field.name,
                               field.offset);
     }
     pad_to(type.size, alignment);
-    return fmt::format("typedef struct {0}{1} {{{2} }} {1};\n"
-                       "typedef char clinch_layout_of_{1}_differs_from_the_hosts[{3} ? 1 : -1];\n",
-                       packed ? "__attribute__((packed)) " : "", type.name, members, checks);
+    return fmt::format(
+        "typedef struct {0}{1} {{{2} }} {1};\n"
+        "typedef char clinch_layout_of_{1}_differs_from_the_hosts[({3}) ? 1 : -1];\n",
+        packed ? "__attribute__((packed)) " : "", type.name, members, checks);
 }
 
 } // namespace detail

@@ -315,7 +315,7 @@ Unit make_unit(std::span<const Source> sources, const Options& options, Caller c
         refuse(CL_INVALID_VALUE, caller, "a program needs at least one source");
     Unit unit;
     unit.name = sources[0].name();
-    unit.flags = "-cl-kernel-arg-info" + options.flags;
+    unit.flags = argument_info_flag + options.flags;
     for (const auto* type : options.declared)
         unit.declared.emplace(type->name, type->size);
 

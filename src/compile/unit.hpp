@@ -9,6 +9,8 @@
 
 namespace clinch::detail {
 
+inline constexpr const char* argument_info_flag = "-cl-kernel-arg-info";
+
 // Everything that one compilation needs, with nothing left to look up where that can be had.
 struct Unit {
     std::string name;

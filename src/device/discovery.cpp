@@ -115,7 +115,10 @@ struct Machine {
             state->version = Version::parse(platform.try_info<CL_PLATFORM_VERSION>().value_or(""));
             const auto suffix = platform.try_info<CL_PLATFORM_ICD_SUFFIX_KHR>();
             state->habits = {.caches_builds = suffix == "POCL" || suffix == "NV",
-                             .compiles_per_shape = suffix == "POCL"};
+                             .compiles_per_shape = suffix == "POCL",
+                             .switches_profiling =
+                                 suffix == "NV" && loaded_api().clSetCommandQueueProperty,
+                             .fills_slowly = suffix == "INTEL"};
             if (loaded_api().clGetDeviceIDs)
                 list_devices(*state, seen);
         }

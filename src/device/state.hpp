@@ -12,6 +12,10 @@ struct Habits {
     bool caches_builds = false;
     // It compiles a kernel anew for each shape of work-group.
     bool compiles_per_shape = false;
+    // Profiling slows its transfers down, and can be switched on a queue that is in use.
+    bool switches_profiling = false;
+    // Its fill is many times slower than its copy.
+    bool fills_slowly = false;
 };
 
 struct PlatformState {

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <thread>
 
 #ifndef _WIN32
 #include <dlfcn.h>
@@ -20,7 +21,14 @@ std::atomic<void (*)(bool)> exit_hook{nullptr};
 
 void begin_exit(bool last) noexcept {
     if (auto* drain = exit_hook.load(); drain != nullptr && !forked())
-        best_effort([&] { drain(last); });
+        best_effort([&] {
+#ifdef _WIN32
+            drain(last);
+#else
+            // On a new thread, since the driver's own thread-local objects are gone from this one.
+            std::thread([&] { best_effort([&] { drain(last); }); }).join();
+#endif
+        });
     exiting = true;
 }
 

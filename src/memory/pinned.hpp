@@ -19,7 +19,7 @@ public:
 
     // Guarded by the one staged transfer that runs at a time.
     std::byte* staging = nullptr;
-    bool wanted_before = false;
+    std::size_t unstaged_bytes = 0;
 
 private:
     struct Block {

@@ -15,16 +15,13 @@ namespace clinch::detail {
 namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
-std::size_t knob(const char* n, std::size_t d) {
-    return parse_number<std::size_t>(environment(n)).value_or(d);
-}
-const std::size_t least_bytes = knob("K_LEAST", 4) * mebibyte;
-const std::size_t ring_bytes = knob("K_RING", 32) * mebibyte;
-const std::size_t largest_chunk = knob("K_CHUNK", 4) * mebibyte;
-const std::size_t piece_bytes = knob("K_PIECE", 256) << 10; // what one thread copies at a time
-const std::size_t in_flight =
-    knob("K_FLIGHT", 2); // chunks on the queue, so that the bus never idles
-const unsigned most_threads = static_cast<unsigned>(knob("K_THREADS", 12));
+constexpr std::size_t least_bytes = 4 * mebibyte;
+constexpr std::size_t ring_bytes = 32 * mebibyte;
+constexpr std::size_t largest_chunk = 4 * mebibyte;
+constexpr std::size_t least_chunks = 8;           // so that copying and moving overlap
+constexpr std::size_t piece_bytes = mebibyte / 4; // what one thread copies at a time
+constexpr std::size_t in_flight = 2; // chunks on the queue, so that the bus never idles
+constexpr unsigned most_threads = 10;
 
 struct Stager {
     std::mutex turn;
@@ -35,7 +32,7 @@ class Pipeline {
 public:
     Pipeline(const Transfer& transfer, std::byte* ring)
         : transfer_(transfer), ring_(ring), upload_(transfer.direction == Direction::to_device),
-          chunk_(std::clamp(std::bit_floor(transfer.bytes / knob("K_DIV", 8)), piece_bytes,
+          chunk_(std::clamp(std::bit_floor(transfer.bytes / least_chunks), piece_bytes,
                             largest_chunk)),
           slots_(ring_bytes / chunk_), chunks_((transfer.bytes + chunk_ - 1) / chunk_),
           copied_(chunks_), open_(upload_ ? slots_ : 0) {}
@@ -132,8 +129,9 @@ bool stage(const Transfer& transfer, Caller caller) {
     if (!turn || context.gated())
         return false;
     // Pinning takes time too, which a program with one modest transfer would not win back.
-    if (pinned.staging == nullptr &&
-        (std::exchange(pinned.wanted_before, true) || transfer.bytes >= 8 * ring_bytes))
+    const bool first = pinned.unstaged_bytes == 0;
+    pinned.unstaged_bytes += transfer.bytes;
+    if (pinned.staging == nullptr && pinned.unstaged_bytes >= (first ? 8 : 1) * ring_bytes)
         best_effort([&] { pinned.staging = pinned.allocate(queue, ring_bytes, caller); });
     if (pinned.staging == nullptr)
         return false;
@@ -146,7 +144,7 @@ bool stage(const Transfer& transfer, Caller caller) {
     } catch (...) {
         pipeline.abort();
         stager.crew.wait();
-        api().clFinish(queue.native());
+        api().clFinish(state_of(queue).handle.get());
         throw;
     }
     stager.crew.wait();

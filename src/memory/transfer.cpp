@@ -56,6 +56,31 @@ void copy(const BufferState& from, const BufferState& to, std::size_t to_offset,
         caller);
 }
 
+constexpr std::size_t widest_pattern = 128;
+
+// CPU drivers copy the pattern once for each place; GPUs have instructions for up to 16 bytes.
+std::size_t quickest_pattern(const BufferState& buffer) {
+    return buffer.queue.device().kind() == DeviceKind::cpu ? widest_pattern : 16;
+}
+
+void fill_with(const BufferState& buffer, std::string pattern, std::size_t offset,
+               std::size_t bytes, Caller caller) {
+    offset += buffer.offset;
+    while (pattern.size() < quickest_pattern(buffer) &&
+           (offset | bytes) % (2 * pattern.size()) == 0)
+        pattern += pattern;
+    const std::array uses{&buffer.memory->use};
+    submit(
+        state_of(buffer.queue),
+        {.name = "fill", .role = Role::transfer, .bytes = bytes, .uses = uses},
+        [&](const Slot& s) {
+            return api().clEnqueueFillBuffer(s.queue, buffer.memory->handle.get(), pattern.data(),
+                                             pattern.size(), offset, bytes, s.count, s.waits,
+                                             s.event);
+        },
+        caller);
+}
+
 } // namespace
 
 std::shared_ptr<EventState> Transfer::enqueue(Command command, Caller caller) const {
@@ -98,33 +123,33 @@ void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
         return;
     state->refuse_if_mapped(0, bytes(), true, caller);
     const std::string_view element(static_cast<const char*>(value), size);
-    std::string pattern(element);
-    if (element.find_first_not_of(element[0]) == std::string_view::npos)
-        pattern.assign((state->offset | bytes()) % 4 == 0 ? 4 : 1, element[0]);
-
-    constexpr std::size_t widest_pattern = 128;
-    if (std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
+    const bool uniform = element.find_first_not_of(element[0]) == std::string_view::npos;
+    const std::string pattern(uniform ? element.substr(0, 1) : element);
+    constexpr std::size_t block = 1 << 16;
+    const Device& device = state->queue.device();
+    const bool slow = bytes() > block && device.kind() == DeviceKind::cpu &&
+                      state_of(device).platform->habits.fills_slowly;
+    if (!slow && std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
         state->offset % pattern.size() == 0) {
-        const std::array uses{&state->memory->use};
-        submit(
-            state_of(state->queue),
-            {.name = "fill", .role = Role::transfer, .bytes = bytes(), .uses = uses},
-            [&](const Slot& s) {
-                return api().clEnqueueFillBuffer(s.queue, state->memory->handle.get(),
-                                                 pattern.data(), pattern.size(), state->offset,
-                                                 bytes(), s.count, s.waits, s.event);
-            },
-            caller);
+        // A large fill is quickest with a wide pattern, even if that leaves a tail.
+        constexpr std::size_t large = 1 << 20;
+        const std::size_t tail = bytes() >= large ? bytes() % quickest_pattern(*state) : 0;
+        fill_with(*state, pattern, 0, bytes() - tail, caller);
+        if (tail != 0)
+            fill_with(*state, pattern, bytes() - tail, tail, caller);
         return;
     }
     // Drivers take no other sizes of pattern: write a block of elements, and keep doubling it.
-    constexpr std::size_t block = 1 << 16;
-    const auto seed = std::make_shared<std::string>();
-    while (seed->size() < std::min(block, bytes()))
-        seed->append(element);
+    const auto seed = std::make_shared<std::string>(element);
+    while (seed->size() < block && seed->size() < bytes())
+        seed->append(*seed, 0, bytes() - seed->size());
     write_async({seed, seed->data()}, 0, {seed->size(), 1}, caller);
-    for (std::size_t done = seed->size(); done < bytes(); done *= 2)
-        copy(*state, *state, done, std::min(done, bytes() - done), caller);
+    // On a CPU the block stops growing while it still fits in the cache.
+    const std::size_t most = slow ? seed->size() * 64 : bytes();
+    for (std::size_t done = seed->size(), step = 0; done < bytes(); done += step) {
+        step = std::min({done, most, bytes() - done});
+        copy(*state, *state, done, step, caller);
+    }
 }
 
 void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller) const {

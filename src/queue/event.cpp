@@ -14,7 +14,7 @@ cl_int EventState::status() const noexcept {
     cl_int status = CL_QUEUED;
     loaded_api().clGetEventInfo.pointer(handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
                                         sizeof status, &status, nullptr);
-    return status;
+    return inherited != CL_SUCCESS ? inherited.load() : status;
 }
 
 std::optional<std::pair<cl_ulong, cl_ulong>> EventState::span() const noexcept {

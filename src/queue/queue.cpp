@@ -81,7 +81,10 @@ std::shared_ptr<QueueState> create(const Context& context, const Device& device,
                                                    caller, cl.clCreateCommandQueue,
                                                    context.native(), device.native(), properties);
     return registry<QueueState>().find_or_add(handle.get(), [&] {
-        return std::make_shared<QueueState>(context, device, std::move(handle), properties, caller);
+        auto state =
+            std::make_shared<QueueState>(context, device, std::move(handle), properties, caller);
+        state->may_pause_profiling = state_of(device).platform->habits.switches_profiling;
+        return state;
     });
 }
 
@@ -129,14 +132,29 @@ QueueState::~QueueState() {
         best_effort(retire_orphans);
 }
 
+void QueueState::pause_profiling(bool paused) noexcept {
+    if (paused == profiling_paused)
+        return;
+    if (loaded_api().clSetCommandQueueProperty.pointer(handle.get(), CL_QUEUE_PROFILING_ENABLE,
+                                                       paused ? CL_FALSE : CL_TRUE,
+                                                       nullptr) == CL_SUCCESS)
+        profiling_paused = paused;
+    else if (paused)
+        may_pause_profiling = false;
+}
+
 void QueueState::retire() {
     while (!pending.empty()) {
-        const cl_int status = pending.front().event->status();
+        cl_int status = pending.front().event->status();
         if (status > CL_COMPLETE)
             break;
         // Off the list first: letting go of what it keeps may come back here.
         const Pending ended = std::move(pending.front());
         pending.pop_front();
+        // Some drivers call a command complete although what it waited for has failed.
+        if (status == CL_COMPLETE &&
+            std::ranges::any_of(ended.waited_for, [](const auto& e) { return e->status() < 0; }))
+            ended.event->inherited = status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         if (status < 0 && !ended.event->reported && (!failure || failure->reported))
             failure = ended.event;
         record(ended, status);
@@ -194,7 +212,15 @@ Queue Queue::adopt(cl_command_queue raw, Caller caller) {
     }));
 }
 
-cl_command_queue Queue::native() const noexcept { return state_->handle.get(); }
+cl_command_queue Queue::native() const noexcept {
+    if (!detail::forked()) {
+        const std::scoped_lock lock(state_of(context()).mutex);
+        state_->may_pause_profiling = false;
+        state_->pause_profiling(false);
+    }
+    return state_->handle.get();
+}
+
 const Context& Queue::context() const noexcept { return state_->context; }
 const Device& Queue::device() const noexcept { return state_->device; }
 
@@ -203,7 +229,7 @@ QueueOrder Queue::order() const noexcept {
 }
 
 void Queue::flush(Caller caller) const {
-    if (const cl_int code = api(caller).clFlush(native()); code != CL_SUCCESS)
+    if (const cl_int code = api(caller).clFlush(state_->handle.get()); code != CL_SUCCESS)
         state_->throw_failure(code, "flushing the queue", caller);
 }
 
@@ -212,7 +238,7 @@ void Queue::finish(Caller caller) const {
     std::unique_lock lock(state_of(context()).mutex);
     const auto serial = state_->submitted;
     lock.unlock();
-    const cl_int code = cl.clFinish(native());
+    const cl_int code = cl.clFinish(state_->handle.get());
     lock.lock();
     if (code == CL_SUCCESS)
         state_->finished = std::max(state_->finished, serial);

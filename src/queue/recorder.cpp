@@ -98,13 +98,13 @@ void close_recorder() {
 }
 
 void record(const Pending& command, cl_int status) {
-    if (!command.track)
+    if (!command.recorded)
         return;
     using std::chrono::nanoseconds;
     const EventState& event = *command.event;
     Activity activity{event.is_kernel ? ActivityKind::kernel : ActivityKind::transfer,
                       event.name,
-                      command.track->name,
+                      event.track->name,
                       command.enqueued,
                       {},
                       command.bytes,
@@ -114,7 +114,7 @@ void record(const Pending& command, cl_int status) {
     const Locked recorder;
     if (span) {
         // One offset for the whole track keeps its commands from overlapping by jitter.
-        auto& offset = command.track->clock_offset;
+        auto& offset = event.track->clock_offset;
         if (!offset) {
             cl_ulong queued = 0;
             loaded_api().clGetEventProfilingInfo(event.handle.get(), CL_PROFILING_COMMAND_QUEUED,

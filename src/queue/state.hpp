@@ -13,6 +13,12 @@ namespace clinch::detail {
 
 using Clock = std::chrono::steady_clock;
 
+// Where a queue's activities go in a trace, and how its device's clock maps to the host's.
+struct Track {
+    std::string name;
+    std::optional<std::chrono::nanoseconds> clock_offset;
+};
+
 struct EventState {
     Handle<cl_event> handle;
     Handle<cl_event> first; // set if the work took several commands; `handle` is then the last
@@ -23,7 +29,10 @@ struct EventState {
     cl_context context = nullptr;
     std::uint64_t queue = 0; // its number; 0 for user events and adopted ones
     std::weak_ptr<QueueState> owner;
+    std::shared_ptr<Track> track;
     std::atomic<bool> reported{false}; // its failure has been thrown once
+
+    std::atomic<cl_int> inherited{CL_SUCCESS}; // the failure of a command that it waited for
 
     cl_int status() const noexcept;
     // The device's time stamps, if it has ended and they are sane.
@@ -74,19 +83,14 @@ struct ContextState {
     }
 };
 
-// Where a queue's activities go in a trace, and how its device's clock maps to the host's.
-struct Track {
-    std::string name;
-    std::optional<std::chrono::nanoseconds> clock_offset;
-};
-
 // A command whose end matters: for its failure, for the record, or to let go of host memory.
 struct Pending {
     std::shared_ptr<EventState> event;
     std::shared_ptr<const void> keep;
-    std::shared_ptr<Track> track; // set if it is to be recorded
+    bool recorded = false;
     std::size_t bytes = 0;
     Clock::time_point enqueued;
+    std::vector<std::shared_ptr<EventState>> waited_for;
 };
 
 struct QueueState : std::enable_shared_from_this<QueueState> {
@@ -106,6 +110,10 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     std::shared_ptr<EventState> failure; // the first that has not been thrown
     std::array<const char*, 4> last_kernels{};
     std::uint64_t submitted = 0, finished = 0;
+    bool may_pause_profiling = false; // only while nobody else has the raw handle
+    bool profiling_paused = false;
+
+    void pause_profiling(bool paused) noexcept;
 
     // Retires the pending commands that have ended.
     void retire();

@@ -32,6 +32,7 @@ public:
     }
 
     std::vector<cl_event> events;
+    std::vector<std::shared_ptr<EventState>> states;
 
 private:
     void add(const std::shared_ptr<EventState>& event, bool named) {
@@ -43,6 +44,7 @@ private:
         if (status <= CL_COMPLETE || std::ranges::count(events, event->handle.get()) != 0)
             return;
         events.push_back(event->handle.get());
+        states.push_back(event);
         if (event->queue == 0) {
             context_.gated(); // forgets the open ones
             if (std::ranges::count(context_.gates, event) == 0)
@@ -76,7 +78,7 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
     const Api& cl = api(caller);
     ContextState& context = state_of(queue.context);
     std::unique_lock lock(context.mutex);
-    const WaitList waits(queue, command, caller);
+    WaitList waits(queue, command, caller);
     const bool recorded = command.role != Command::Role::helper && recording();
     const bool with_event = command.want_event || recorded || command.keep ||
                             !waits.events.empty() ||
@@ -85,6 +87,9 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
     const auto enqueued = recorded ? Clock::now() : Clock::time_point();
     const std::uint64_t serial = ++queue.submitted;
 
+    // Each living event holds the track, and may yet be asked for its time.
+    if (queue.may_pause_profiling)
+        queue.pause_profiling(!with_event && queue.track.use_count() == 1);
     cl_event raw = nullptr;
     const Slot slot{queue.handle.get(), static_cast<cl_bool>(command.blocking && !with_event),
                     static_cast<cl_uint>(waits.events.size()),
@@ -130,10 +135,11 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
     event->context = context.handle.get();
     event->queue = queue.number;
     event->owner = queue.weak_from_this();
+    event->track = queue.track;
     for (Use* use : command.uses)
         use->event = context.ordered_by_events ? event : nullptr;
     queue.pending.push_back(
-        {event, command.keep, recorded ? queue.track : nullptr, command.bytes, enqueued});
+        {event, command.keep, recorded, command.bytes, enqueued, std::move(waits.states)});
     if (command.first != nullptr && cl.clRetainEvent(command.first) == CL_SUCCESS)
         event->first = Handle(command.first);
 

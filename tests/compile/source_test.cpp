@@ -40,8 +40,11 @@ TEST_F(Sources, IncludesWorkFromAnyFolderAndAreReadAfresh) {
                              .include_dir(folder.path() / "early")
                              .flag("-I \"" + (folder.path() / "late one").string() + '"');
     EXPECT_EQ(answer(engine().build_file(main, options)), 11);
-    EXPECT_EQ(engine().build_file(main, options).native(),
-              engine().build_file(main, options).native());
+    std::string how;
+    clinch::set_log_hook([&](const clinch::Activity& activity) { how = activity.note; });
+    engine().build_file(main, options);
+    clinch::set_log_hook({});
+    EXPECT_TRUE(how == "reused" || how == "from the cache") << how;
     folder.write("late one/b.h", "#pragma once\nconstant int b = 20;");
     EXPECT_EQ(answer(engine().build_file(main, options)), 21);
     folder.write("early/b.h", "#pragma once\nconstant int b = 30;");

@@ -92,7 +92,7 @@ TEST_F(Types, LiteralsAreExactInAnyLocale) {
     const auto before = std::locale::global(std::locale(std::locale(), new DecimalComma));
     const auto options = BuildOptions().define("HALF", 0.5F);
     std::locale::global(before);
-    EXPECT_NO_THROW(engine().build("constant float x = HALF; kernel void k() {}", options));
+    EXPECT_NO_THROW(engine().build("kernel void k(global float* x) { *x = HALF; }", options));
     round_trip<float>({0.1F, -0.0F, 16777216.0F, 3.4028235e38F, 1e-37F, INFINITY, -INFINITY, NAN});
     if (engine().device().has_fp64())
         round_trip<double>({0.1, 1 + 0x1p-52, -1e300, INFINITY});
@@ -123,7 +123,8 @@ TEST_F(Types, DeclaredStructsHaveTheHostsLayout) {
                                    BuildOptions()
                                        .declare<shapes::Outer>()
                                        .declare<shapes::Packed>()
-                                       .declare<shapes::Pair>())
+                                       .declare<shapes::Pair>()
+                                       .flag("-Werror"))
                             .kernel("k");
     kernel(1, data, shapes::Packed{1, 4000}, nullptr);
     EXPECT_EQ(data.download()[1].mass, 4123);

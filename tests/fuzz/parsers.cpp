@@ -1,5 +1,6 @@
 // A libFuzzer target for all the text that the library parses itself; scripts/fuzz runs it.
-#include "compile/compiler.hpp"
+#include "compile/log.hpp"
+#include "compile/unit.hpp"
 #include "device/selector.hpp"
 #include "driver/text.hpp"
 #include "launch/proof.hpp"
@@ -26,7 +27,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     });
     Version::parse(text);
     detail::parse_bytes(text);
-    detail::tidy_log(text);
+    detail::relocate(detail::tidy_log(text), text);
     detail::unseal(text);
     return 0;
 }

@@ -29,7 +29,7 @@ TEST_F(Interop, EveryKindOfHandleIsAdoptedAndLetGo) {
         EXPECT_EQ(adopted.context(), clinch::Context::adopt(context()));
         EXPECT_EQ(adopted.device(), clinch::Device::adopt(device()));
         EXPECT_EQ(adopted.device().platform(),
-                  clinch::Platform::adopt(device.getInfo<CL_DEVICE_PLATFORM>()));
+                  clinch::Platform::adopt(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>())()));
         const auto data = clinch::Buffer<int>::adopt(adopted.queue(), buffer());
         const auto add = clinch::Kernel::adopt(adopted.queue(), kernel());
         add.after({clinch::Event::adopt(filled())})(2, data, 10);

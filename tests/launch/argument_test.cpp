@@ -105,6 +105,14 @@ TEST_F(Calls, TypedefsAreResolvedOutOfSight) {
     EXPECT_FALSE(mentions(program.log(), {"probe"}));
 }
 
+TEST_F(Calls, AKernelWithoutParametersBuildsAndLeavesTheOthersChecked) {
+    const auto program =
+        engine().build("kernel void none() {} kernel void one(global int* d) { *d = 1; }");
+    program.kernel("none").enqueue(1).wait();
+    EXPECT_ERROR(ArgumentError, program.kernel("one")(1, 1), "global int* d");
+    EXPECT_EQ(program.log(), "");
+}
+
 TEST_F(Calls, BoundArgumentsAndListsAreCheckedAlike) {
     const auto out = engine().buffer<float>(3);
     const auto bound = kernel("numbers").bind(out, clinch::unbound, 5);

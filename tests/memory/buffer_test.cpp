@@ -28,6 +28,10 @@ TEST_F(Buffers, ReadWriteFillAndCopy) {
     EXPECT_EQ(copy.download(), (std::vector{0, 1, 2, 3, 4, 5, 6, -1, -2, 9, 0}));
     EXPECT_EQ(data.download(), std::vector(10, 0x01020304));
 
+    const auto bytes = engine().buffer<char>(2'000'003);
+    bytes.fill('x');
+    EXPECT_TRUE(bytes.download() == std::vector(2'000'003, 'x'));
+
     using Odd = std::array<short, 3>;
     const auto odd = engine().buffer<Odd>(40'001);
     odd.fill({1, 2, 3});

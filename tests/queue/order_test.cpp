@@ -29,7 +29,9 @@ protected:
 
 TEST_F(Queues, EventsWaitTimeAndCallBack) {
     const auto data = engine().buffer<int>(1000);
+    data.download();
     const auto event = increment().enqueue(1000, data);
+    data.download();
     EXPECT_GT(event.duration().count(), 0);
     EXPECT_TRUE(event.done());
     EXPECT_EQ(event.info<CL_EVENT_COMMAND_TYPE>(), CL_COMMAND_NDRANGE_KERNEL);
