@@ -169,8 +169,6 @@ TEST_F(ToolBuild, GoesOnPastFailuresAndNamesTheirPlaces) {
     const Outcome outcome = run_tool({"build", bad, folder.path() / "lost.cl", good});
     EXPECT_TRUE(ended(outcome, 1, {"lost.cl: error", "2 of 3 files failed"}));
     EXPECT_TRUE(mentions(outcome.out, {"fine(global int* x)"}));
-    if (driver_is("Oclgrind"))
-        GTEST_SKIP() << "Oclgrind ignores #line in its log";
     EXPECT_TRUE(mentions('\n' + outcome.err, {'\n' + header.string() + ":2:16: error"}));
 }
 
