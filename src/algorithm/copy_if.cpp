@@ -20,7 +20,7 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     if (n == 0)
         return {in.bytes, 0};
     check_type("copy_if", in, caller);
-    declared.preamble(fmt::format("#define X {}", in.type->name), caller);
+    declared.preamble(fmt::format("#define X_TYPE {}", in.type->name), caller);
 
     Plan plan(in, caller);
     const Shape shape{.rows = std::clamp<std::size_t>(64 / size, 1, 16)};

@@ -18,7 +18,7 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
         return;
     std::string macros;
     for (const auto& [macro, array] :
-         {std::pair('X', &x), std::pair('Y', y ? &*y : nullptr), std::pair('R', &out)}) {
+         {std::pair("X", &x), std::pair("Y", y ? &*y : nullptr), std::pair("RESULT", &out)}) {
         if (array == nullptr)
             continue;
         check_type("transform", *array, caller);
@@ -26,7 +26,7 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
             refuse(CL_MEM_COPY_OVERLAP, caller,
                    "transform in place needs elements of one size, got {} and {}",
                    array->type->name, out.type->name);
-        macros += fmt::format("#define {} {}\n", macro, array->type->name);
+        macros += fmt::format("#define {}_TYPE {}\n", macro, array->type->name);
     }
     declared.preamble(macros, caller);
 

@@ -117,7 +117,7 @@ protected:
     static vector<std::size_t> sorted_positions(const vector<T>& keys, Order order) {
         vector<std::size_t> positions(keys.size());
         std::iota(positions.begin(), positions.end(), 0);
-        std::ranges::stable_sort(positions, [&](std::size_t a, std::size_t b) {
+        const auto less = [&](std::size_t a, std::size_t b) {
             if (order == Order::descending)
                 std::swap(a, b);
             if constexpr (std::is_floating_point_v<T>) {
@@ -127,7 +127,9 @@ protected:
                 return std::signbit(keys[a]) || std::signbit(keys[b]) ? x > y : x < y;
             }
             return keys[a] < keys[b];
-        });
+        };
+        std::sort(positions.begin(), positions.end(),
+                  [&](std::size_t a, std::size_t b) { return a < b ? !less(b, a) : less(a, b); });
         return positions;
     }
 
@@ -164,7 +166,7 @@ protected:
     }
 
 private:
-    std::mt19937_64 random_{20'240'607}; // NOLINT(bugprone-random-generator-seed)
+    std::mt19937_64 random_{20'240'607};
 };
 
 // These run a second time with the kernels for GPUs.

@@ -1,10 +1,13 @@
-#include "counting.h"
+#include "../common.h"
 
-INLINE uint keeps(X x) { return (EXPRESSION) ? 1 : 0; }
+INLINE uint keeps(X_TYPE x) { return (EXPRESSION) ? 1 : 0; }
+
+// After the expression, so that its short macros leave the names of a struct's members alone.
+#include "counting.h"
 
 KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
     local uint scratch[TEAMS];
-    global const X* in = input;
+    global const X_TYPE* in = input;
     uint kept = 0;
     ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
         // Loading the last element again spares a branch, so the loads go out together.
@@ -21,7 +24,8 @@ KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
 KERNEL copy(global const void* input, global void* output, global const uint* counts, uint n,
             uint span) {
     local uint scratch[TEAMS];
-    global const X* in = input;
+    global const X_TYPE* in = input;
+    global X_TYPE* out = output;
     uint written = 0;
     ROLLED for (uint before = ITEM; before < get_group_id(0); before += GROUP)
         written += counts[before];
@@ -29,7 +33,7 @@ KERNEL copy(global const void* input, global void* output, global const uint* co
     ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
         // A team has ROWS rows that follow each other, with an element for each lane.
         const uint first = i + TEAM * ROWS * LANES + LANE;
-        X items[ROWS];
+        X_TYPE items[ROWS];
         uint votes[ROWS], kept = 0, total;
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             items[row] = in[min(first + row * LANES, end - 1)];
@@ -41,7 +45,7 @@ KERNEL copy(global const void* input, global void* output, global const uint* co
         uint place = written + scan_teams(kept, &total, scratch);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             if (votes[row] >> LANE & 1)
-                ((global X*)output)[place + popcount(votes[row] & ((1u << LANE) - 1))] = items[row];
+                out[place + popcount(votes[row] & ((1u << LANE) - 1))] = items[row];
             place += popcount(votes[row]);
         }
         written += total;

@@ -18,7 +18,8 @@ KERNEL count(global const void* input, global uint* table, uint n, uint span, ul
         counts[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     enum { BATCH = 8 };
-    ROLLED for (uint i = span_begin(span) + ITEM, end = span_end(span, n); i < end; i += GROUP * BATCH) {
+    const uint end = span_end(span, n);
+    ROLLED for (uint i = span_begin(span) + ITEM; i < end; i += GROUP * BATCH) {
         K keys[BATCH];
         UNROLL for (uint k = 0; k < BATCH; ++k) {
             keys[k] = ((global const K*)input)[min(i + k * GROUP, end - 1)];

@@ -46,7 +46,8 @@ INLINE T fold(global const T* in, size_t i, size_t end) {
     for (; i + 4 * WIDTH <= end; i += 4 * WIDTH) {
         global const T* at = in + i;
         even = combine_lanes(even, combine_lanes(VECTOR_AT(at), VECTOR_AT(at + WIDTH)));
-        odd = combine_lanes(odd, combine_lanes(VECTOR_AT(at + 2 * WIDTH), VECTOR_AT(at + 3 * WIDTH)));
+        at += 2 * WIDTH;
+        odd = combine_lanes(odd, combine_lanes(VECTOR_AT(at), VECTOR_AT(at + WIDTH)));
     }
     total = scan_lanes(combine_lanes(even, odd), nothing).LAST;
 #endif
