@@ -95,7 +95,9 @@ public:
     }
     /// A buffer over the caller's own memory; see `Buffer::wrap`.
     template <class Data>
-    auto wrap(Data& data, Access access = Access::read_write, Caller caller = {}) const {
+    auto wrap(Data&& data, Access access = Access::read_write, Caller caller = {}) const {
+        static_assert(std::is_lvalue_reference_v<Data> || std::ranges::borrowed_range<Data>,
+                      "the memory must outlive the buffer");
         using T = std::remove_reference_t<decltype(*std::data(data))>;
         return Buffer<T>::wrap(queue_, {std::data(data), std::size(data)}, access, caller);
     }

@@ -8,7 +8,7 @@
 namespace clinch::detail {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, spelling, kind, reads, writes, base, lanes,
-                                   size, declared)
+                                   size, is_enum, layout)
 
 std::string Artifact::encode() const {
     std::string head;

@@ -52,6 +52,10 @@ Module::Module(const Target& where, Unit unit, Module* twin, Caller caller)
         kept.reset();
     }
     build_source(caller);
+    // A probe reads the includes again, so it has to come before they can change.
+    if (!unit_->complete)
+        for (const auto& name : names_)
+            signature(name, caller);
     // A driver that serves a build from its own cache may have forgotten the warnings.
     if (kept)
         built_.log = kept->log;

@@ -41,10 +41,10 @@ public:
     Handle<cl_kernel> create_kernel(const std::string& name, Caller caller) const;
     // Worked out once, with typedefs and structs resolved.
     Signature signature(const std::string& kernel, Caller caller);
-    // Whether a struct in the kernel's source has the members of a described one. Returns the
-    // first difference, and an empty string also if the names differ and only the size can tell.
-    std::string compare_fields(const std::string& kernel, const Parameter& parameter,
-                               const TypeInfo& host, Caller caller);
+    // The first difference between a struct in the kernel's source and those of a described
+    // struct's members that it has too, or an empty string.
+    std::string compare_fields(const std::string& kernel, const std::string& type,
+                               std::span<const Field> fields, Caller caller);
     std::string save(Caller caller);
 
     Target target;

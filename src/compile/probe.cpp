@@ -14,13 +14,15 @@ namespace {
 constexpr std::size_t builtin_count = type_names.size() * lane_counts.size();
 constexpr cl_ulong void_code = builtin_count + 1;
 constexpr cl_ulong sampler_code = builtin_count + 2;
+constexpr cl_ulong enum_flag = 128;
 
 // CLINCH_CODE(T) is 1 + the place of T in the table of type names, or 0 for a struct.
 std::string probe_source(const std::vector<std::string>& expressions) {
     std::string text =
         "#line 1 \"<probe>\"\n"
-        "#ifdef __cplusplus\n#define CLINCH_IS(A, B) __is_same(A, B)\n"
-        "#else\n#define CLINCH_IS(A, B) __builtin_types_compatible_p(A, B)\n#endif\n";
+        "#ifdef __cplusplus\n#define CLINCH_IS(A, B) __is_same(A, B)\n#define CLINCH_C 0\n"
+        "#else\n#define CLINCH_C 1\n#define CLINCH_IS(A, B) __builtin_types_compatible_p(A, "
+        "B)\n#endif\n";
     std::string all = fmt::format(
         "CLINCH_IS(T, signed char) + CLINCH_IS(T, void) * {} + CLINCH_IS(T, sampler_t) * {}",
         void_code, sampler_code);
@@ -41,6 +43,17 @@ std::string probe_source(const std::vector<std::string>& expressions) {
         }
         all += " + " + sum;
     }
+    // An enumeration is compatible with its integer type, and with no other enumeration.
+    text += "enum clinch_unsigned { clinch_zero }; enum clinch_signed { clinch_less = -1 };\n"
+            "#if __OPENCL_C_VERSION__ >= 200\n#define CLINCH_ATOMIC(T, A) CLINCH_IS(T, atomic_##A) "
+            "* CLINCH_PLAIN(A)\n"
+            "#else\n#define CLINCH_ATOMIC(T, A) 0\n#endif\n#define CLINCH_PLAIN(T) (" +
+            all + ")\n";
+    all = fmt::format(
+        "CLINCH_PLAIN(T) + CLINCH_ATOMIC(T, int) + CLINCH_ATOMIC(T, uint) + {} * (CLINCH_IS(T, "
+        "uint) + CLINCH_IS(T, int) - "
+        "CLINCH_IS(T, enum clinch_unsigned) - CLINCH_IS(T, enum clinch_signed) > 0) * CLINCH_C",
+        enum_flag);
     text += "#define CLINCH_CODE(T) (" + all +
             ")\n__kernel void clinch_probe(__global ulong* clinch_out) {\n";
     for (std::size_t i = 0; i < expressions.size(); ++i)
@@ -48,11 +61,14 @@ std::string probe_source(const std::vector<std::string>& expressions) {
     return text + "}\n";
 }
 
-TypeInfo type_of_code(cl_ulong code, std::size_t size) {
+TypeInfo type_of_code(cl_ulong flagged, std::size_t size) {
+    const cl_ulong code = flagged % enum_flag;
     if (code == 0 || code > builtin_count)
         return {code == 0 ? Base::record : Base::any, 1, size, "struct"};
-    return builtin_type(static_cast<Base>((code - 1) / lane_counts.size()),
-                        lane_counts[(code - 1) % lane_counts.size()]);
+    TypeInfo type = builtin_type(static_cast<Base>((code - 1) / lane_counts.size()),
+                                 lane_counts[(code - 1) % lane_counts.size()]);
+    type.is_enum = flagged >= enum_flag;
+    return type;
 }
 
 // On a queue of its own, since the user's may be busy or waiting for the user.
@@ -89,32 +105,29 @@ bool has_word(std::string_view text, std::string_view word) {
     return false;
 }
 
-struct Leaf {
-    std::string path; // "position", "inner[0].mass"
-    std::size_t offset, bytes;
-    const TypeInfo* type;
-    std::string element; // the path of the first element
-};
-
-void collect_leaves(const TypeInfo& type, const std::string& prefix, std::size_t start,
-                    std::vector<Leaf>& leaves) {
-    for (const Field& field : type.fields) {
-        Leaf leaf{prefix + field.name, start + field.offset, field.type->size, field.type,
-                  prefix + field.name};
-        for (const std::size_t bound : field.bounds) {
-            leaf.element += bound != 0 ? "[0]" : "";
-            leaf.bytes *= std::max<std::size_t>(bound, 1);
+// Whether the text has `name(...) {`.
+bool defines_function(std::string_view text, std::string_view name) {
+    Lexer lexer(text);
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+        if (token != name || lexer.next() != "(")
+            continue;
+        for (int depth = 1; depth != 0 && token.kind != Token::Kind::end;) {
+            token = lexer.next();
+            depth += token == "(" ? 1 : token == ")" ? -1 : 0;
         }
-        leaves.push_back(leaf);
-        collect_leaves(*field.type, leaf.element + '.', leaf.offset, leaves);
+        if (lexer.next() != ";")
+            return true;
     }
+    return false;
 }
 
 } // namespace
 
-// Typedefs belong to one object's source: the only one that names the kernel, if there is one.
+// Typedefs belong to one object's source: the only one that defines the kernel, if there is one.
 const ObjectCode* Module::object_with(const std::string& kernel) const {
-    const auto names_it = [&](const auto& object) { return has_word(object->unit.text, kernel); };
+    const auto names_it = [&](const auto& object) {
+        return defines_function(object->unit.text, kernel);
+    };
     return std::ranges::count_if(objects_, names_it) == 1
                ? std::ranges::find_if(objects_, names_it)->get()
                : nullptr;
@@ -204,8 +217,8 @@ Signature Module::signature(const std::string& kernel, Caller caller) {
             const auto bare = p.type_name().substr(p.type_name().starts_with("struct ") ? 7 : 0);
             if (const auto declared = source->declared.find(bare);
                 declared != source->declared.end()) {
-                p.set_type({Base::record, 1, declared->second, {}});
-                p.declared = true;
+                p.set_type({Base::record, 1, declared->second.first, {}});
+                p.layout = declared->second.second;
             } else {
                 open.push_back(&p);
             }
@@ -220,39 +233,53 @@ Signature Module::signature(const std::string& kernel, Caller caller) {
     return raw_signature(kernel, caller);
 }
 
-std::string Module::compare_fields(const std::string& kernel, const Parameter& parameter,
-                                   const TypeInfo& host, Caller caller) {
+std::string Module::compare_fields(const std::string& kernel, const std::string& type,
+                                   std::span<const Field> fields, Caller caller) {
     const std::scoped_lock lock(mutex_);
+    std::vector<Field> named(fields.begin(), fields.end());
     // A probe that cannot compile costs time, and makes some drivers print.
-    if (unit() != nullptr && !std::ranges::all_of(host.fields, [&](const Field& f) {
-            return has_word(unit()->text, f.name);
-        }))
-        return "";
-    std::vector<Leaf> leaves;
-    collect_leaves(host, "", 0, leaves);
-    const std::string type = parameter.type_expression();
+    std::erase_if(named, [&](const Field& f) {
+        return unit() != nullptr && !has_word(unit()->text, f.name);
+    });
+    const auto element_of = [&](const Field& field) {
+        std::string path = fmt::format("(({}*)0)->{}", type, field.name);
+        for (const std::size_t bound : field.bounds)
+            path += bound != 0 ? "[0]" : "";
+        return "__typeof__(" + path + ')';
+    };
     std::vector<std::string> questions;
-    for (const Leaf& leaf : leaves) {
-        questions.push_back(fmt::format("__builtin_offsetof({}, {})", type, leaf.path));
-        questions.push_back(fmt::format("sizeof((({}*)0)->{})", type, leaf.path));
-        questions.push_back(
-            fmt::format("CLINCH_CODE(__typeof__((({}*)0)->{}))", type, leaf.element));
+    for (const Field& field : named) {
+        questions.push_back(fmt::format("__builtin_offsetof({}, {})", type, field.name));
+        questions.push_back(fmt::format("sizeof((({}*)0)->{})", type, field.name));
+        questions.push_back("CLINCH_CODE(" + element_of(field) + ')');
     }
-    const auto answers = evaluate(kernel, questions, caller);
-    for (std::size_t i = 0; answers && i < leaves.size(); ++i) {
-        const Leaf& leaf = leaves[i];
-        const auto [offset, bytes, code] =
-            std::array{(*answers)[3 * i], (*answers)[(3 * i) + 1], (*answers)[(3 * i) + 2]};
-        const TypeInfo device = type_of_code(code, 0);
-        // A vector and an array of its elements are the same bytes, as are 3- and 4-vectors.
-        const bool same_type = device.base == leaf.type->base || leaf.type->is_enum ||
-                               device.base == Base::record ||
-                               (device.base == Base::f16 && leaf.type->base == Base::u16);
-        if (offset != leaf.offset || bytes != leaf.bytes || !same_type)
+    const auto answers = named.empty() ? std::nullopt : evaluate(kernel, questions, caller);
+    if (!answers && named.size() > 1) {
+        const auto first =
+            compare_fields(kernel, type, std::span(named).first(named.size() / 2), caller);
+        return !first.empty() ? first
+                              : compare_fields(kernel, type,
+                                               std::span(named).subspan(named.size() / 2), caller);
+    }
+    for (std::size_t i = 0; answers && i < named.size(); ++i) {
+        const Field& field = named[i];
+        const TypeInfo& host = *field.type;
+        const TypeInfo device = type_of_code((*answers)[(3 * i) + 2], 0);
+        // A vector is the same bytes as an array or a struct of its elements.
+        const bool same_type =
+            device.base == host.base || device.base == Base::record || host.base == Base::record ||
+            ((host.is_enum || device.is_enum) && std::max(host.base, device.base) < Base::f16) ||
+            (device.base == Base::f16 && host.base == Base::u16);
+        if ((*answers)[3 * i] != field.offset || (*answers)[(3 * i) + 1] != size_of(field) ||
+            !same_type)
             return fmt::format("its member {} is {} ({} bytes at offset {}) on the host and {} ({} "
                                "bytes at offset {}) on the device",
-                               leaf.path, leaf.type->name, leaf.bytes, leaf.offset, device.name,
-                               bytes, offset);
+                               field.name, host.name, size_of(field), field.offset, device.name,
+                               (*answers)[(3 * i) + 1], (*answers)[3 * i]);
+        if (device.base == Base::record)
+            if (const auto inner = compare_fields(kernel, element_of(field), host.fields, caller);
+                !inner.empty())
+                return fmt::format("in its member {}, {}", field.name, inner);
     }
     return "";
 }

@@ -10,9 +10,8 @@
 namespace clinch::detail {
 namespace {
 
-using Kind = Parameter::Kind;
-
 void read_parameter(Parameter& p, cl_kernel kernel, cl_uint index, Caller caller) {
+    using Kind = Parameter::Kind;
     const auto& get = api().clGetKernelArgInfo;
     p.spelling = query<std::string>(caller, get, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
     if (std::string name; query_bytes(name, get, kernel, index, CL_KERNEL_ARG_NAME) == CL_SUCCESS)
@@ -38,7 +37,10 @@ void read_parameter(Parameter& p, cl_kernel kernel, cl_uint index, Caller caller
                                                        : Kind::value;
     p.writes = p.kind != Kind::constant && (qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0;
 
-    std::string name(p.type_name());
+    // A pointer to arrays comes as "__global float[4]*", and takes what its elements take.
+    for (const char* space_name : {"__global ", "__constant ", "__local "})
+        replace_all(p.spelling, space_name, "");
+    std::string name(trim(p.type_name().substr(0, p.type_name().find('['))));
     if (name.starts_with("atomic_") && find_builtin(name.substr(7)))
         name.erase(0, 7);
     replace_all(name, "unsigned ", "u");
@@ -69,6 +71,7 @@ void Parameter::set_type(const TypeInfo& type) {
     base = type.base;
     lanes = type.lanes;
     size = type.size;
+    is_enum = type.is_enum;
 }
 
 std::string Parameter::declaration() const {

@@ -20,7 +20,8 @@ struct Parameter {
     Base base = Base::any;
     unsigned lanes = 1;
     std::size_t size = 0;
-    bool declared = false; // a struct that came from C++
+    bool is_enum = false;
+    std::string layout; // the declaration of a struct that came from C++
 
     // The type's own name, without the star.
     std::string_view type_name() const;

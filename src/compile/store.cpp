@@ -64,7 +64,7 @@ void make_private(const fs::path& folder) {
 std::optional<fs::path> entries_folder(bool create) {
     if (cache_folder().empty())
         return std::nullopt;
-    const fs::path folder = cache_folder() / "entries";
+    fs::path folder = cache_folder() / "entries";
     if (create)
         make_private(folder);
 #ifndef _WIN32

@@ -80,6 +80,13 @@ std::string literal(const TypeInfo& type, const void* value) {
     });
 }
 
+std::size_t size_of(const Field& field) {
+    std::size_t bytes = field.type->size;
+    for (const std::size_t bound : field.bounds)
+        bytes *= std::max<std::size_t>(bound, 1);
+    return bytes;
+}
+
 std::string declaration_of(const TypeInfo& type) {
     std::vector<Field> fields(type.fields.begin(), type.fields.end());
     std::ranges::sort(fields, {}, &Field::offset);
@@ -98,13 +105,10 @@ std::string declaration_of(const TypeInfo& type) {
     for (const Field& field : fields) {
         pad_to(field.offset, packed ? 1 : alignment_of(*field.type));
         members += fmt::format(" {} {}", field.type->name, field.name);
-        std::size_t count = 1;
-        for (const std::size_t bound : field.bounds) {
+        for (const std::size_t bound : field.bounds)
             members += bound != 0 ? fmt::format("[{}]", bound) : "";
-            count *= std::max<std::size_t>(bound, 1);
-        }
         members += ';';
-        end = field.offset + (count * field.type->size);
+        end = field.offset + size_of(field);
         checks += fmt::format(" & (__builtin_offsetof({}, {}) == {})", type.name, field.name,
                               field.offset);
     }

@@ -10,6 +10,8 @@ namespace clinch::detail {
 
 // "float4" and the like; nothing for a typedef or a struct.
 std::optional<TypeInfo> find_builtin(std::string_view name);
+// The bytes of a member, with its array bounds.
+std::size_t size_of(const Field& field);
 // The OpenCL C for a described struct, with the host's layout and checks of it.
 std::string declaration_of(const TypeInfo& type);
 

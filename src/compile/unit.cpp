@@ -6,11 +6,12 @@
 
 #include "compile/lexer.hpp"
 #include "compile/source.hpp"
+#include "compile/types.hpp"
 #include "driver/fail.hpp"
 #include "driver/text.hpp"
 
 #include <algorithm>
-#include <deque>
+
 #include <map>
 #include <set>
 
@@ -20,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Directive {
-    enum class Kind : std::uint8_t { include, once, open, branch, close, undefine };
+    enum class Kind : std::uint8_t { include, once, open, branch, close, define, undefine };
     Kind kind;
     std::size_t start, end, line, next_line; // in the file's text
     std::string name;                        // of the include or the macro
@@ -29,7 +30,8 @@ struct Directive {
 
 // A source and the directives in it that matter here.
 struct File {
-    explicit File(Source text) : source(std::move(text)) {
+    File(Source text, std::string real_name)
+        : source(std::move(text)), identity(std::move(real_name)) {
         const std::string& all = source.text();
         needs_driver = contains(all, "?\?=") || contains(all, "?\?/");
         Lexer lexer(all);
@@ -62,6 +64,7 @@ struct File {
     }
 
     Source source;
+    std::string identity; // the same through any link
     std::vector<Directive> directives;
     std::string guard; // the macro of an #ifndef/#define/#endif around all of it
     bool once = false, needs_driver = false;
@@ -98,8 +101,8 @@ private:
         } else if (name == "pragma" && words.size() > 1 && words[1] == "once") {
             once = true;
             return make(Kind::once);
-        } else if (name == "undef" && words.size() > 1) {
-            return make(Kind::undefine, words[1].text);
+        } else if ((name == "define" || name == "undef") && words.size() > 1) {
+            return make(name == "define" ? Kind::define : Kind::undefine, words[1].text);
         } else if (name == "if" || name == "ifdef" || name == "ifndef") {
             ++depth_;
             return make(Kind::open);
@@ -125,15 +128,18 @@ public:
     Flattener(const Options& options, Caller caller) : options_(options), caller_(caller) {}
 
     // Returns false if the driver has to follow the includes.
-    bool add(const Source& source) {
-        roots_.push_back(source);
-        const auto identity = source.path().empty() || !source.embedded().files.empty()
-                                  ? source.path()
-                                  : fs::weakly_canonical(source.path());
-        File& file = source.path().empty() ? texts_.emplace_back(source)
-                                           : files_.try_emplace(identity, source).first->second;
-        distinct_bytes_ += source.text().size();
-        return expand(file, false);
+    // Includes that are found nowhere else are looked for beside `root`.
+    bool add(const Source& source, const Source& root) {
+        root_ = &root;
+        const auto same = [&] { return source; };
+        const File* file =
+            source.path().empty() ? load("text " + std::to_string(files_.size()), "", same)
+            : source.embedded().files.empty() ? load(source.path(), same)
+                                              : among(source.embedded(), source.path());
+        // A file that is given twice may have been read at two times.
+        if (file->source.text() != source.text())
+            file = load("text " + std::to_string(files_.size()), "", same);
+        return expand(*file, false);
     }
 
     std::string text;
@@ -147,8 +153,14 @@ private:
                    deepest, file.source.name());
         if (file.needs_driver)
             return false;
+        const bool guarded = !file.guard.empty() && !undefined_.contains(file.guard);
+        if ((guarded && certain_guards_.contains(file.guard)) ||
+            certain_once_.contains(file.identity))
+            return true;
+        if (guarded && !conditional)
+            certain_guards_.insert(file.guard);
         if (std::ranges::count(stack_, &file) != 0) {
-            if (file.once || (!file.guard.empty() && !undefined_.contains(file.guard)))
+            if (file.once || guarded)
                 return true;
             if (conditional)
                 return false;
@@ -167,17 +179,28 @@ private:
         using Kind = Directive::Kind;
         const std::string& all = file.source.text();
         const std::string& name = file.source.name();
-        const auto once = fmt::format("CLINCH_ONCE_{}",
-                                      once_ids_.try_emplace(&file, once_ids_.size()).first->second);
+        const auto once = fmt::format(
+            "CLINCH_ONCE_{}", once_ids_.try_emplace(file.identity, once_ids_.size()).first->second);
         text += (file.once ? "#ifndef " + once + '\n' : "") + line_marker(1, name);
+        // A guard that only this file defines is no condition: what it holds comes now or came
+        // before.
+        const auto definer = definers_.find(file.guard);
+        const std::size_t certain_depth =
+            !file.guard.empty() && (definer == definers_.end() || definer->second == &file) ? 1 : 0;
         std::size_t done = 0;
         std::size_t depth = 0;
         std::size_t shifted = 0; // the open conditionals whose line numbers an include has moved
         for (const Directive& d : file.directives) {
             if (d.kind == Kind::undefine)
                 undefined_.insert(d.name);
+            if (d.kind == Kind::define &&
+                definers_.try_emplace(d.name, &file).first->second != &file)
+                definers_[d.name] = nullptr;
             if (d.kind == Kind::open)
                 ++depth;
+            const bool uncertain = conditional || depth > certain_depth;
+            if (d.kind == Kind::once && !uncertain)
+                certain_once_.insert(file.identity);
             const bool replaced = d.kind == Kind::include || d.kind == Kind::once;
             const bool renumber =
                 (d.kind == Kind::branch || d.kind == Kind::close) && shifted >= depth;
@@ -191,7 +214,7 @@ private:
                 shifted = depth;
             if (d.kind == Kind::once)
                 text += "#define " + once + '\n';
-            else if (d.kind == Kind::include && !include(file, d, conditional || depth != 0))
+            else if (d.kind == Kind::include && !include(file, d, uncertain))
                 return false;
             text += line_marker(d.next_line, name);
         }
@@ -206,12 +229,11 @@ private:
         try {
             found = find(from.source, directive);
         } catch (const ArgumentError& error) {
+            if (distinct_bytes_ > source_limit)
+                throw;
             problem = error.what();
             problem = problem.substr(problem.find(' ') + 1);
         }
-        if (distinct_bytes_ > source_limit)
-            refuse(CL_INVALID_VALUE, caller_, "{} and its includes are larger than the limit of {}",
-                   roots_.back().name(), format_bytes(source_limit));
         if (found != nullptr)
             return expand(*found, conditional);
         std::ranges::replace_if(problem, [](char c) { return c == '\n' || c == '"'; }, '\'');
@@ -223,7 +245,7 @@ private:
         std::string spelled = directive.name;
         std::ranges::replace(spelled, '\\', '/');
         const fs::path name = from_utf8(spelled);
-        const Embedded& embedded = roots_.back().embedded();
+        const Embedded& embedded = root_->embedded();
         const auto beside = [&](const Source& source) -> const File* {
             if (source.path().empty())
                 return nullptr;
@@ -237,17 +259,17 @@ private:
             found = found ? found : among(embedded, from_utf8(folder) / name);
         for (const auto& folder : options_.include_dirs)
             found = found ? found : on_disk(folder / name, folder / name);
-        found = found ? found : beside(roots_.back());
-        return found || !roots_.back().path().empty() || name.empty()
-                   ? found
-                   : on_disk(fs::absolute(name), name);
+        found = found ? found : beside(*root_);
+        return found || !root_->path().empty() || name.empty() ? found
+                                                               : on_disk(fs::absolute(name), name);
     }
 
     const File* among(const Embedded& embedded, const fs::path& path) {
         const auto name = utf8(path.lexically_normal());
         if (std::ranges::count(embedded.files, name, &Embedded::File::name) == 0)
             return nullptr;
-        return load(name, [&] { return embedded.source(name, caller_); });
+        const auto place = fmt::format("{} {}", fmt::ptr(embedded.files.data()), name);
+        return load(place, place, [&] { return embedded.source(name, caller_); });
     }
 
     const File* on_disk(const fs::path& path, const fs::path& shown) {
@@ -256,27 +278,40 @@ private:
         if (!fs::is_regular_file(path, error))
             return nullptr;
         // Logs name it as the user would; `shown` is relative only to the working folder.
-        return load(fs::canonical(path, error), [&] {
+        return load(path, [&] {
             return Source::file(fs::equivalent(shown, path, error) ? shown : path, caller_);
         });
     }
 
+    // A link to a file is a file of its own, since its includes are looked for beside the link.
     template <class Read>
-    const File* load(const fs::path& identity, Read read) {
-        auto at = files_.find(identity);
-        if (at == files_.end()) {
-            at = files_.try_emplace(identity, read()).first;
-            distinct_bytes_ += at->second.source.text().size();
-        }
-        return &at->second;
+    const File* load(const fs::path& path, Read read) {
+        std::error_code error;
+        const auto place = fs::weakly_canonical(path.parent_path(), error) / path.filename();
+        return load(utf8(place), utf8(fs::weakly_canonical(path, error)), read);
+    }
+
+    template <class Read>
+    const File* load(const std::string& place, const std::string& identity, Read read) {
+        if (const auto known = files_.find(place); known != files_.end())
+            return &known->second;
+        Source source = read();
+        distinct_bytes_ += source.text().size();
+        if (distinct_bytes_ > source_limit + options_.prelude.size())
+            refuse(CL_INVALID_VALUE, caller_,
+                   "the sources up to {} are larger than the limit of {}", source.name(),
+                   format_bytes(source_limit));
+        return &files_.try_emplace(place, std::move(source), identity.empty() ? place : identity)
+                    .first->second;
     }
 
     const Options& options_;
     Caller caller_;
-    std::vector<Source> roots_;
-    std::deque<File> texts_;
-    std::map<fs::path, File> files_;
-    std::map<const File*, std::size_t> once_ids_;
+    const Source* root_ = nullptr;
+    std::map<std::string, File> files_;
+    std::map<std::string, std::size_t> once_ids_;
+    std::map<std::string, const File*> definers_; // null for a macro that several files define
+    std::set<std::string> certain_guards_, certain_once_; // of files that need not be put in again
     std::vector<const File*> stack_;
     std::set<std::string> undefined_;
     std::size_t distinct_bytes_ = 0;
@@ -317,12 +352,12 @@ Unit make_unit(std::span<const Source> sources, const Options& options, Caller c
     unit.name = sources[0].name();
     unit.flags = argument_info_flag + options.flags;
     for (const auto* type : options.declared)
-        unit.declared.emplace(type->name, type->size);
+        unit.declared.emplace(type->name, std::pair(type->size, declaration_of(*type)));
 
     Flattener flattener(options, caller);
     const bool flat =
-        flattener.add(Source(options.prelude, "<options>", caller)) &&
-        std::ranges::all_of(sources, [&](const Source& s) { return flattener.add(s); });
+        flattener.add(Source(options.prelude, "<options>", caller), sources[0]) &&
+        std::ranges::all_of(sources, [&](const Source& s) { return flattener.add(s, s); });
     unit.text = std::move(flattener.text);
     unit.touched_disk = flattener.touched_disk;
     if (!flat)

@@ -16,7 +16,8 @@ struct Unit {
     std::string name;
     std::string text;
     std::string flags;
-    std::map<std::string, std::size_t, std::less<>> declared; // the structs from C++, with sizes
+    // The structs that come from C++: their sizes and declarations.
+    std::map<std::string, std::pair<std::size_t, std::string>, std::less<>> declared;
 
     // Whether `text` and `flags` are the whole input. If not, nothing may be reused or proven.
     bool complete = true;

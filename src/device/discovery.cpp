@@ -116,6 +116,7 @@ struct Machine {
             const auto suffix = platform.try_info<CL_PLATFORM_ICD_SUFFIX_KHR>();
             state->habits = {.caches_builds = suffix == "POCL" || suffix == "NV",
                              .compiles_per_shape = suffix == "POCL",
+                             .little_stack = suffix == "POCL",
                              .switches_profiling =
                                  suffix == "NV" && loaded_api().clSetCommandQueueProperty,
                              .fills_slowly = suffix == "INTEL"};

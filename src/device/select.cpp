@@ -17,7 +17,7 @@ auto rank_of(const Device& device) {
     const bool own_memory = s.kind == DeviceKind::discrete_gpu || s.kind == DeviceKind::accelerator;
     return std::tuple(!device.usable(), s.kind, ~s.compute_units,
                       ~(own_memory ? s.global_memory >> 30 : 0), s.platform->name, s.name,
-                      device.pci_address(), device.uuid());
+                      device.pci_address(), device.uuid(), s.id.size(), s.id);
 }
 
 std::vector<Device> matches(std::string_view text, bool usable_only, Caller caller) {
@@ -27,7 +27,7 @@ std::vector<Device> matches(std::string_view text, bool usable_only, Caller call
         return (usable_only && !device.usable()) ||
                !std::ranges::all_of(selector.terms, [&](const auto& test) { return test(device); });
     });
-    std::ranges::stable_sort(found, {}, rank_of);
+    std::ranges::sort(found, {}, rank_of);
     if (selector.by_rank && !found.empty()) {
         // Only equals share the work: a rank on the CPU would hold up those on GPUs, and one chip
         // seen through two drivers is not two chips.

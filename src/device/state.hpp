@@ -12,6 +12,8 @@ struct Habits {
     bool caches_builds = false;
     // It compiles a kernel anew for each shape of work-group.
     bool compiles_per_shape = false;
+    // It keeps the private arrays of a whole group on one stack, and does not report their size.
+    bool little_stack = false;
     // Profiling slows its transfers down, and can be switched on a queue that is in use.
     bool switches_profiling = false;
     // Its fill is many times slower than its copy.

@@ -10,16 +10,23 @@
 
 namespace clinch::detail {
 
+// The names of queries are macros of type int.
+inline cl_uint as_query(int name) { return static_cast<cl_uint>(name); }
+template <class T>
+T as_query(T other) {
+    return other;
+}
+
 template <class Function, class... Args>
 cl_int query_bytes(std::string& out, const Function& function, Args... args) {
     constexpr std::size_t limit = std::size_t{1} << 30;
     std::size_t size = 0;
-    if (const cl_int code = function(args..., 0, nullptr, &size); code != CL_SUCCESS)
+    if (const cl_int code = function(as_query(args)..., 0, nullptr, &size); code != CL_SUCCESS)
         return code;
     if (size > limit)
         return CL_OUT_OF_HOST_MEMORY;
     out.assign(size, '\0');
-    return size == 0 ? CL_SUCCESS : function(args..., size, out.data(), nullptr);
+    return size == 0 ? CL_SUCCESS : function(as_query(args)..., size, out.data(), nullptr);
 }
 
 // Drivers pad their strings with NULs and blanks.
@@ -35,8 +42,8 @@ T query(Caller caller, const Function& function, Args... args) {
         return clean(value);
     } else if constexpr (std::is_trivially_copyable_v<T>) {
         // NOLINTNEXTLINE(bugprone-sizeof-expression): T is often a handle
-        check(function(args..., sizeof(T), static_cast<void*>(&value), nullptr), function.name,
-              caller);
+        check(function(as_query(args)..., sizeof(T), static_cast<void*>(&value), nullptr),
+              function.name, caller);
         return value;
     } else {
         std::string bytes;

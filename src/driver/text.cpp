@@ -80,6 +80,13 @@ std::optional<std::uint64_t> parse_bytes(std::string_view text) {
     return static_cast<std::uint64_t>(*value);
 }
 
+std::optional<bool> environment_switch(const char* name) {
+    const std::string value = lower(trim(environment(name)));
+    if (value.empty())
+        return std::nullopt;
+    return value != "0" && value != "off" && value != "false" && value != "no";
+}
+
 std::string environment(const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr ? value : "";

@@ -27,6 +27,9 @@ std::optional<std::uint64_t> parse_bytes(std::string_view text);
 // Empty if the variable is not set.
 std::string environment(const char* name);
 
+// Whether a variable turns something on or off, if it is set.
+std::optional<bool> environment_switch(const char* name);
+
 inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }

@@ -9,11 +9,11 @@
 namespace clinch::detail {
 namespace {
 
-using Kind = Parameter::Kind;
+using Takes = Parameter::Kind;
 
 bool is_number(Base base, unsigned lanes) { return base < Base::record && lanes == 1; }
 
-// Nothing if the number does not fit. Only a fraction may be rounded, and only to a fraction.
+// Nothing if the number does not fit. It may be rounded only to a floating type.
 template <class To, class From>
 std::optional<To> convert(From value) {
     if constexpr (std::is_same_v<From, half>) {
@@ -28,12 +28,10 @@ std::optional<To> convert(From value) {
     } else {
         const auto result = static_cast<To>(static_cast<double>(value));
         const auto back = static_cast<double>(result);
-        if constexpr (std::is_integral_v<From>)
-            return convert<From>(back) == value ? std::optional(result) : std::nullopt;
-        else
-            return std::isinf(back) == std::isinf(value) && (back == 0) == (value == 0)
-                       ? std::optional(result)
-                       : std::nullopt;
+        const auto given = static_cast<double>(value);
+        return std::isinf(back) == std::isinf(given) && (back == 0) == (given == 0)
+                   ? std::optional(result)
+                   : std::nullopt;
     }
 }
 
@@ -59,10 +57,10 @@ std::string expected(const Parameter& p) {
     if (p.base == Base::record)
         type += fmt::format(" of {} bytes", p.size);
     switch (p.kind) {
-    case Kind::value: return type;
-    case Kind::local: return "local<" + type + '>';
-    case Kind::image: return "an " + p.spelling;
-    case Kind::sampler: return "a Sampler";
+    case Takes::value: return type;
+    case Takes::local: return "local<" + type + '>';
+    case Takes::image: return "an " + p.spelling;
+    case Takes::sampler: return "a Sampler";
     default: return "Buffer<" + type + '>';
     }
 }
@@ -78,14 +76,14 @@ public:
         index_ = index;
         arg_ = &arg;
         const Parameter& p = parameter();
-        const bool pointer = p.kind == Kind::global || p.kind == Kind::constant;
+        const bool pointer = p.kind == Takes::global || p.kind == Takes::constant;
         const auto need = [&](bool suits) {
-            if (!suits && p.kind != Kind::unknown)
+            if (!suits && p.kind != Takes::unknown)
                 mismatch("");
         };
         switch (arg.kind) {
         case Arg::Kind::value:
-            need(p.kind == Kind::value);
+            need(p.kind == Takes::value);
             value();
             break;
         case Arg::Kind::buffer:
@@ -97,7 +95,7 @@ public:
             set_memory(nullptr, 0);
             break;
         case Arg::Kind::local:
-            need(p.kind == Kind::local);
+            need(p.kind == Takes::local);
             local();
             break;
         case Arg::Kind::svm:
@@ -105,11 +103,11 @@ public:
             shared();
             break;
         case Arg::Kind::image:
-            need(p.kind == Kind::image);
+            need(p.kind == Takes::image);
             image();
             break;
         case Arg::Kind::sampler:
-            need(p.kind == Kind::sampler);
+            need(p.kind == Takes::sampler);
             sampler();
             break;
         default: reject(CL_INVALID_ARG_VALUE, "`unbound` belongs in bind(), not in a launch");
@@ -131,7 +129,7 @@ private:
 
     [[noreturn]] void reject(cl_int code, std::string_view why) const {
         refuse(code, caller_, "kernel {}, argument {}{}: {}", core_.name, index_ + 1,
-               parameter().kind == Kind::unknown ? "" : " (" + parameter().declaration() + ')',
+               parameter().kind == Takes::unknown ? "" : " (" + parameter().declaration() + ')',
                why);
     }
 
@@ -149,16 +147,18 @@ private:
         bool same = false;
         if (p.base == Base::record) {
             same = host.base == Base::record && host.size == p.size;
-            if (same && p.declared)
-                same = host.name == p.type_name().substr(p.type_name().find(' ') + 1);
+            if (same && !p.layout.empty())
+                same = !host.fields.empty() && declaration_of(host) == p.layout;
             else if (same && !host.fields.empty())
-                why = instance_.program->module.compare_fields(core_.name, p, host, caller_);
+                why = instance_.program->module.compare_fields(core_.name, p.type_expression(),
+                                                               host.fields, caller_);
         } else if (host.base != Base::record) {
             // Compilers choose for themselves whether an enumeration is signed.
             const bool same_base =
                 host.base == p.base ||
                 (host.base == Base::u16 && p.base == Base::f16 && (!by_value || host.lanes > 1)) ||
-                (host.is_enum && p.base < Base::f16 && host.size * p.lanes == p.size);
+                ((host.is_enum || p.is_enum) && std::max(host.base, p.base) < Base::f16 &&
+                 host.size * p.lanes == p.size);
             same = same_base && (host.size == p.size || (host.lanes == 1 && !by_value));
         }
         if (!why.empty())
@@ -177,7 +177,7 @@ private:
         held.valid = false;
         conclude(cl_.clSetKernelArg.pointer(instance_.raw.handle.get(), index_, size, data));
         // Without a signature, the same bits may mean something else next time.
-        held = {bits && parameter().kind != Kind::unknown, bits.value_or(0)};
+        held = {bits && parameter().kind != Takes::unknown, bits.value_or(0)};
     }
 
     void conclude(cl_int code) const {
@@ -201,6 +201,8 @@ private:
     void value() {
         const TypeInfo& host = *arg_->type;
         const Parameter& p = parameter();
+        if (host.base == Base::u16 && p.base == Base::f16 && p.lanes == 1)
+            mismatch("; a cl_half is a ushort, so pass a clinch::half or a float");
         if (host.base == p.base || !is_number(host.base, host.lanes) ||
             !is_number(p.base, p.lanes)) {
             check_type(true);
@@ -297,8 +299,8 @@ private:
         if (state.backing)
             check_unmapped(*state.backing);
         const Access access = state.memory->access;
-        if (p.kind == Kind::image && ((p.reads && access == Access::write_only) ||
-                                      (p.writes && access == Access::read_only)))
+        if (p.kind == Takes::image && ((p.reads && access == Access::write_only) ||
+                                       (p.writes && access == Access::read_only)))
             reject(
                 CL_INVALID_ARG_VALUE,
                 fmt::format("got a {}-only image", access == Access::read_only ? "read" : "write"));

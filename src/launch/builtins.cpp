@@ -34,7 +34,7 @@ struct Vocabulary {
     Words functions{
         "get_global_id NULL NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF __LINE__ __FILE__ __VA_ARGS__ "
         "__builtin_offsetof __builtin_expect aligned packed always_inline noinline overloadable "
-        "unused pure ext_vector_type vec_type_hint opencl_unroll_hint "
+        "unused pure ext_vector_type vec_type_hint opencl_unroll_hint work_group_size_hint  "
         "acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil copysign "
         "cos "
         "cosh cospi erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod fract frexp "
@@ -57,8 +57,7 @@ struct Vocabulary {
                    "wait_group_events enqueue_kernel to_local get_fence"};
     Words reserved_prefixes{
         "__ get_local_ get_group_ get_num_ get_global_ get_work_dim get_enqueued_ get_sub_group_ "
-        "get_max_sub_group work_group_ sub_group_ async_work_group atomic_work_item reqd_ intel_ "
-        "amd_ arm_ qcom_ img_"};
+        "get_max_sub_group work_group_ sub_group_ async_work_group atomic_work_item reqd_ intel_"};
 };
 
 const Vocabulary& vocabulary() { return immortal<Vocabulary>(); }

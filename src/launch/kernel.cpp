@@ -45,7 +45,9 @@ bool ProgramCore::shape_free(KernelCore& kernel) {
         const Unit* unit = module.unit();
         if (unit != nullptr && !proof)
             proof.emplace(unit->text, unit->flags);
-        kernel.shape_free = proof && proof->shape_free(kernel.name);
+        kernel.shape_free =
+            proof && proof->shape_free(
+                         kernel.name, state_of(module.target.device).platform->habits.little_stack);
     }
     return *kernel.shape_free;
 }

@@ -10,8 +10,7 @@ namespace detail {
 namespace {
 
 std::atomic<bool>& choosing() {
-    static std::atomic<bool> enabled{lower(environment("CLINCH_SHAPES")) != "off" &&
-                                     environment("CLINCH_SHAPES") != "0"};
+    static std::atomic<bool> enabled{environment_switch("CLINCH_SHAPES").value_or(true)};
     return enabled;
 }
 

@@ -4,6 +4,7 @@
 #include "launch/builtins.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace clinch::detail {
@@ -22,6 +23,23 @@ Token at(const std::vector<Token>& tokens, std::size_t place) {
     return place < tokens.size() ? tokens[place] : Token{Token::Kind::end, {}};
 }
 
+// Reads past a branch that is never compiled, and returns the directive that ends it.
+std::string_view skip_branch(Lexer& lexer) {
+    int depth = 0;
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+        const auto name =
+            token.kind == Token::Kind::hash ? at(lexer.rest_of_directive(), 0).text : "";
+        if (depth == 0 && (name == "endif" || name.starts_with("el")))
+            return name;
+        depth += name.starts_with("if") ? 1 : name == "endif" ? -1 : 0;
+    }
+    return "";
+}
+
+bool has_token(const std::vector<Token>& tokens, std::string_view text) {
+    return std::ranges::count(tokens, text, &Token::text) != 0;
+}
+
 } // namespace
 
 ShapeProof::ShapeProof(std::string_view text, std::string_view flags) : budget_(4 * text.size()) {
@@ -30,6 +48,10 @@ ShapeProof::ShapeProof(std::string_view text, std::string_view flags) : budget_(
         return;
     lexer_ = std::make_unique<Lexer>(text);
     readable_ = read(*lexer_);
+    for (const Piece& piece : pieces_)
+        for (const Token& token : piece.tokens)
+            readable_ = readable_ &&
+                        (unpaired_.empty() || !(unpaired_.contains(token.text) || token == "##"));
     for (const std::size_t id : declarations_)
         if (readable_)
             index(id);
@@ -51,8 +73,15 @@ bool ShapeProof::read(Lexer& lexer) {
         if (token.kind == Token::Kind::hash) {
             const auto words = lexer.rest_of_directive();
             const auto name = at(words, 0).text;
-            if (name.starts_with("include") || (name == "define" && !define(words)))
+            if (name.starts_with("include"))
                 return false;
+            if (name == "define")
+                define(words);
+            const bool never =
+                words.size() == 2 && ((name == "if" && words[1] == "0") ||
+                                      (name == "ifdef" && words[1] == "__cplusplus"));
+            if (never && skip_branch(lexer) == "endif")
+                continue;
             if (name.starts_with("if"))
                 open.push_back({depth, false});
             else if (!name.starts_with("el") && name != "endif")
@@ -91,11 +120,11 @@ bool ShapeProof::read(Lexer& lexer) {
     return depth == 0;
 }
 
-// Returns false if the macro's brackets do not pair up.
-bool ShapeProof::define(const std::vector<Token>& words) {
+void ShapeProof::define(const std::vector<Token>& words) {
     if (words.size() < 2)
-        return true;
+        return;
     Piece macro;
+    macro.macro = true;
     auto body = words.begin() + 2;
     if (body != words.end() && body->text.data() == std::to_address(words[1].text.end()) &&
         *body == "(") {
@@ -108,11 +137,12 @@ bool ShapeProof::define(const std::vector<Token>& words) {
     for (const Token& token : macro.tokens) {
         depth += nesting(token);
         if (depth < 0)
-            return false;
+            break;
     }
+    if (depth != 0)
+        unpaired_.insert(words[1].text);
     macros_[words[1].text].push_back(pieces_.size());
     pieces_.push_back(std::move(macro));
-    return depth == 0;
 }
 
 // Links each name that a top-level piece may define to that piece.
@@ -120,6 +150,7 @@ void ShapeProof::index(std::size_t id) {
     const Piece& piece = pieces_[id];
     int depth = 0;
     bool in_call = false; // among the arguments of a top-level macro
+    const bool enumeration = !piece.function && has_token(piece.tokens, "enum");
     Names seen;
     for (std::size_t i = 0; i < piece.tokens.size(); ++i) {
         const Token& token = piece.tokens[i];
@@ -138,7 +169,7 @@ void ShapeProof::index(std::size_t id) {
         if (is_plain_keyword(token.text))
             continue;
         if ((outside && (called || in_call || !piece.function)) || (bracketed && depth == 1) ||
-            (depth == 1 && piece.tokens[0] == "enum"))
+            (depth == 1 && enumeration))
             links_[token.text].push_back(id);
         if (depth == 0 && called && piece.function && !macro)
             functions_.insert(token.text);
@@ -174,12 +205,17 @@ void ShapeProof::link_expansion(std::string_view macro, std::size_t id, Names& s
 }
 
 // Names that stand where no function's could.
-void ShapeProof::note_variables(const Piece& piece, Names& variables) const {
+double ShapeProof::note_variables(const Piece& piece, Names& variables) const {
     const auto& tokens = piece.tokens;
-    const bool enumeration =
-        std::ranges::count(tokens, "enum", &Token::text) != 0 && !piece.function;
+    const bool enumeration = !piece.function && has_token(tokens, "enum");
+    const bool table = !piece.function && !piece.macro &&
+                       (has_token(tokens, "constant") || has_token(tokens, "__constant")) &&
+                       !has_token(tokens, "struct") && !has_token(tokens, "typedef");
+    double elements = 1;
+    int parentheses = 0;
     for (std::size_t i = 0; i < tokens.size(); ++i) {
-        if (!is_word(tokens[i]) || piece.parameters.contains(tokens[i].text))
+        parentheses += tokens[i] == "(" ? 1 : tokens[i] == ")" ? -1 : 0;
+        if (!is_word(tokens[i]))
             continue;
         std::size_t back = i - 1;
         while (at(tokens, back) == "*")
@@ -189,14 +225,22 @@ void ShapeProof::note_variables(const Piece& piece, Names& variables) const {
         const bool after_type = is_word(before) && !starts_expression(before.text) &&
                                 (back == i - 1 || is_plain_keyword(before.text) ||
                                  links_.contains(before.text) || macros_.contains(before.text));
-        if (after != "(" &&
-            (enumeration || after_type || before == "." || (before == "}" && after == ";") ||
-             after == "=" || after == "[" || (after == ";" && before == ",")))
+        const bool declared = after_type || before == "}" || (before == "," && parentheses == 0);
+        for (std::size_t j = i + 1; declared && before != "}" && !table && at(tokens, j) == "[";
+             j += 3)
+            elements *= at(tokens, j + 2) == "]"
+                            ? parse_number<double>(at(tokens, j + 1).text).value_or(HUGE_VAL)
+                            : HUGE_VAL;
+        const bool ends = after == ";" || (!piece.macro && after == ",");
+        if (after != "(" && !piece.parameters.contains(tokens[i].text) &&
+            (enumeration || after_type || (declared && ends) || before == "." || before == "&" ||
+             before == "goto" || after == "=" || after == "["))
             variables.insert(tokens[i].text);
     }
+    return elements;
 }
 
-bool ShapeProof::shape_free(std::string_view kernel) const {
+bool ShapeProof::shape_free(std::string_view kernel, bool little_stack) const {
     if (!readable_ || !functions_.contains(kernel))
         return false;
     std::vector<std::size_t> todo = everywhere_;
@@ -212,6 +256,8 @@ bool ShapeProof::shape_free(std::string_view kernel) const {
                 todo.insert(todo.end(), found->second.begin(), found->second.end());
     };
     follow(kernel);
+    constexpr double few = 64;
+    double elements = 1;
     while (!todo.empty()) {
         const std::size_t id = todo.back();
         todo.pop_back();
@@ -219,7 +265,9 @@ bool ShapeProof::shape_free(std::string_view kernel) const {
             continue;
         visited[id] = true;
         const Piece& piece = pieces_[id];
-        note_variables(piece, variables);
+        elements *= note_variables(piece, variables);
+        if (little_stack && elements > few)
+            return false;
         for (std::size_t i = 0; i < piece.tokens.size(); ++i) {
             const Token& token = piece.tokens[i];
             if (token == "##" || token == "\\")

@@ -16,7 +16,9 @@ namespace clinch::detail {
 class ShapeProof {
 public:
     ShapeProof(std::string_view text, std::string_view flags);
-    bool shape_free(std::string_view kernel) const;
+    // With `little_stack`, a kernel with more than a few array elements of its own is not free
+    // either: a driver that keeps a whole group's on one stack could overflow it.
+    bool shape_free(std::string_view kernel, bool little_stack) const;
 
 private:
     using Names = std::unordered_set<std::string_view>;
@@ -24,21 +26,22 @@ private:
     struct Piece {
         std::vector<Token> tokens;
         Names parameters; // of a macro
-        bool function = false;
+        bool function = false, macro = false;
     };
 
     bool read(Lexer& lexer);
-    bool define(const std::vector<Token>& words);
+    void define(const std::vector<Token>& words);
     void index(std::size_t id);
     void link_expansion(std::string_view macro, std::size_t id, Names& seen);
-    void note_variables(const Piece& piece, Names& variables) const;
+    // Returns the product of the bounds of the piece's private arrays.
+    double note_variables(const Piece& piece, Names& variables) const;
 
     std::unique_ptr<Lexer> lexer_; // owns the tokens' text
     bool readable_ = false;
     std::vector<Piece> pieces_;
     std::vector<std::size_t> declarations_, everywhere_;
     std::unordered_map<std::string_view, std::vector<std::size_t>> macros_, links_;
-    Names functions_;
+    Names functions_, unpaired_; // the latter: macros whose brackets do not pair up
     std::size_t budget_ = 0;
 };
 

@@ -33,6 +33,28 @@ bool awkward(const Grid& grid) {
 
 } // namespace
 
+// The nearest shape that the range, the kernel and the device allow.
+Sides Tuner::fit(Sides shape, const Grid& grid) const {
+    const std::size_t items = std::min(volume(shape), max_group_);
+    const Sides longest = device_.max_work_item_sizes();
+    const auto room = [&](unsigned d) {
+        return std::max<std::size_t>(std::min(grid.size[d], longest[d]), 1);
+    };
+    for (unsigned d = 0; d < 3; ++d)
+        shape[d] = std::min(shape[d], room(d));
+    while (volume(shape) > std::max<std::size_t>(items, 1))
+        *std::ranges::max_element(shape) /= 2;
+    // What a short side cannot use goes to the others.
+    for (unsigned d = 0; d < 3; ++d)
+        while (2 * volume(shape) <= items && 2 * shape[d] <= room(d))
+            shape[d] *= 2;
+    return shape;
+}
+
+Sides Tuner::first_guess(const Grid& grid) const {
+    return fit(grid.dimensions == 1 ? Sides{256, 1, 1} : Sides{16, 16, 1}, grid);
+}
+
 // The driver's own choice, then the likeliest winners first.
 std::vector<Sides> Tuner::candidates(const Grid& grid) const {
     using List = std::vector<Sides>;
@@ -44,19 +66,7 @@ std::vector<Sides> Tuner::candidates(const Grid& grid) const {
               : List{{16, 16, 1}, {8, 32, 1}, {4, 64, 1}, {32, 8, 1}, {256, 1, 1}};
     List shapes{Sides{}};
     for (Sides shape : wanted) {
-        const std::size_t items = std::min(volume(shape), max_group_);
-        const Sides longest = device_.max_work_item_sizes();
-        const auto room = [&](unsigned d) {
-            return std::max<std::size_t>(std::min(grid.size[d], longest[d]), 1);
-        };
-        for (unsigned d = 0; d < 3; ++d)
-            shape[d] = std::min(shape[d], room(d));
-        while (volume(shape) > std::max<std::size_t>(items, 1))
-            *std::ranges::max_element(shape) /= 2;
-        // What a short side cannot use goes to the others.
-        for (unsigned d = 0; d < 3; ++d)
-            while (2 * volume(shape) <= items && 2 * shape[d] <= room(d))
-                shape[d] *= 2;
+        shape = fit(shape, grid);
         if (std::ranges::count(shapes, shape) == 0)
             shapes.push_back(shape);
     }

@@ -33,7 +33,7 @@ public:
     Tuner(const Device& device, std::size_t max_group, const Key& key)
         : device_(device), max_group_(max_group), key_(key) {}
 
-    Sides first_guess(const Grid& grid) const { return candidates(grid).at(1); }
+    Sides first_guess(const Grid& grid) const;
     Choice choose(const Grid& grid, bool can_time);
     void time(std::shared_ptr<EventState> event);
 
@@ -61,6 +61,7 @@ private:
         double credit = 0;      // what trials may cost, in launches
     };
 
+    Sides fit(Sides shape, const Grid& grid) const;
     std::vector<Sides> candidates(const Grid& grid) const;
     Contest& contest_for(const Grid& grid);
     static void judge(Contest& contest);

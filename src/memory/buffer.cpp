@@ -22,6 +22,20 @@ RawBuffer from_pool(const Queue& queue, std::size_t bytes, Access access, const 
     return view(queue, pool.take(queue, bytes, access, contents, caller), 0, bytes);
 }
 
+// A copy at creation needs no trip through the queue. That is quicker for a small buffer in host
+// memory, and the only way that cannot wait for a gate.
+bool copy_at_creation(const Queue& queue, std::size_t bytes) {
+    constexpr std::size_t small = 256 << 10;
+    constexpr std::size_t most_ahead = 16 << 20; // then one upload waits, to bound memory
+    ContextState& context = state_of(queue.context());
+    const std::scoped_lock lock(context.mutex);
+    std::size_t& ahead = state_of(queue).copied_bytes;
+    const bool quick =
+        bytes <= small && ahead < most_ahead && queue.device().unified_memory() && !recording();
+    ahead = quick ? ahead + bytes : 0;
+    return quick || context.gated();
+}
+
 } // namespace
 
 RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, bool zero,
@@ -37,11 +51,7 @@ RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, boo
 RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Access access,
                             Caller caller) {
     const std::size_t bytes = allocation_size(queue.device(), n, caller);
-    // A copy at creation needs no trip through the queue. That is quicker for a small buffer in
-    // host memory, and the only way that cannot wait for a gate.
-    constexpr std::size_t small = 256 << 10;
-    if ((bytes <= small && queue.device().unified_memory() && !recording()) ||
-        state_of(queue.context()).gated())
+    if (copy_at_creation(queue, bytes))
         return from_pool(queue, bytes, access, data, caller);
     auto buffer = from_pool(queue, bytes, access, nullptr, caller);
     buffer.write(data, 0, n, caller);

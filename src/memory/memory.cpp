@@ -20,12 +20,20 @@ std::uint64_t next_identity() noexcept {
 Memory::~Memory() {
     if (forked())
         return;
-    best_effort([&] {
+    quietly([&] {
         if (wraps_host && !in_callback()) {
             // The device may hold the newest contents, and may still be using the user's memory.
             const Mapped all{0, bytes, false};
             unmap(*wraps_host, all, map(*wraps_host, all, {}));
             wait_for_use(state_of(context), use, {});
+        }
+        if (raw && use.event && driver_alive()) {
+            ContextState& shared = state_of(context);
+            const std::scoped_lock lock(shared.mutex);
+            std::erase_if(shared.departed, [](const auto& entry) {
+                return entry.second.event->status() <= CL_COMPLETE;
+            });
+            shared.departed[handle.get()] = use;
         }
         if (counted && driver_alive())
             state_of(context).service<BufferPool>().give_back(*this);
@@ -131,13 +139,22 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
         const Access access = (flags & CL_MEM_READ_ONLY) != 0    ? Access::read_only
                               : (flags & CL_MEM_WRITE_ONLY) != 0 ? Access::write_only
                                                                  : Access::read_write;
-        return std::make_shared<Memory>(queue.context(), std::move(handle),
-                                        query<std::size_t>(caller, get, raw, CL_MEM_SIZE), access);
+        auto memory =
+            std::make_shared<Memory>(queue.context(), std::move(handle),
+                                     query<std::size_t>(caller, get, raw, CL_MEM_SIZE), access);
+        memory->raw = true;
+        // An earlier object may have stood for it: with an event, or before the context had any.
+        ContextState& context = state_of(queue.context());
+        const std::scoped_lock lock(context.mutex);
+        const auto earlier = context.departed.extract(raw);
+        memory->use = earlier ? earlier.mapped() : Use{Use::unknown_queue, nullptr};
+        return memory;
     });
 }
 
 void hand_out(const std::shared_ptr<Memory>& memory) {
     memory->pooled = false;
+    memory->raw = true;
     if (!forked())
         registry<Memory>().find_or_add(memory->handle.get(), [&] { return memory; });
 }

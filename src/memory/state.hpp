@@ -32,6 +32,7 @@ struct Memory {
     std::uint64_t identity = next_identity();
     bool counted = false;            // in the pool's live bytes
     std::atomic<bool> pooled{false}; // goes back to the pool
+    std::atomic<bool> raw{false};    // the user has its handle
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory
 
     // Guarded by the context's mutex.

@@ -76,7 +76,7 @@ void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size, std:
 void free_svm(const Queue& queue, void* data) noexcept {
     if (!driver_alive())
         return;
-    best_effort([&] {
+    quietly([&] {
         ContextState& context = state_of(queue.context());
         std::unique_lock lock(context.mutex);
         auto entry = context.service<SvmBlocks>().blocks.extract(data);

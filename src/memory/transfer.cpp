@@ -181,7 +181,7 @@ HostMemory RawBuffer::map(bool writable, Caller caller) const {
     const Memory::Mapped range{state->offset, bytes(), writable};
     void* data = state->memory->map(state->queue, range, caller);
     const auto unmap = [buffer = state, range](void* mapped) {
-        best_effort([&] { buffer->memory->unmap(buffer->queue, range, mapped); });
+        quietly([&] { buffer->memory->unmap(buffer->queue, range, mapped); });
     };
     return {std::shared_ptr<void>(data, unmap), data};
 }

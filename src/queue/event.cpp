@@ -10,6 +10,11 @@ bool& in_callback() noexcept {
     return inside;
 }
 
+bool& in_destructor() noexcept {
+    thread_local bool inside = false;
+    return inside;
+}
+
 cl_int EventState::status() const noexcept {
     cl_int status = CL_QUEUED;
     loaded_api().clGetEventInfo.pointer(handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
@@ -33,6 +38,8 @@ std::optional<std::pair<cl_ulong, cl_ulong>> EventState::span() const noexcept {
 
 void EventState::throw_failure(cl_int code, Caller caller) {
     reported = true;
+    // PoCL's status for any failed command is -1, which as a code means something else.
+    code = code == -1 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : code;
     const auto what = fmt::format("{}{}", is_kernel ? "kernel " : "", name);
     if (const auto state = owner.lock())
         state->throw_failure(code, what, caller);
@@ -85,6 +92,8 @@ cl_int Event::ask(cl_uint query, std::string& bytes) const {
 void Event::wait(Caller caller) const {
     cl_event raw = native();
     const cl_int code = api(caller).clWaitForEvents(1, &raw);
+    if (detail::in_destructor())
+        return;
     if (const cl_int status = state_->status(); status < 0)
         state_->throw_failure(status, caller);
     const auto queue = state_->owner.lock();

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace clinch {
 namespace detail {
@@ -34,11 +35,17 @@ void retire_orphans() {
 }
 
 // Waits for a queue's commands if that is allowed and can end. Returns whether it is idle.
-bool drain(QueueState& queue) {
+bool drain(QueueState& queue, bool raw_commands_too) {
     ContextState& context = state_of(queue.context);
     std::unique_lock lock(context.mutex);
-    if (queue.finished != queue.submitted) {
-        if (in_callback() || context.gated())
+    const auto waits_for_others = [&](const Pending& command) {
+        return std::ranges::any_of(command.event->behind, [&](const auto& e) {
+            return e->queue != queue.number && e->status() > CL_COMPLETE;
+        });
+    };
+    if (queue.finished != queue.submitted || (raw_commands_too && queue.handed_out)) {
+        if (in_callback() ||
+            (context.gated() && std::ranges::any_of(queue.pending, waits_for_others)))
             return false;
         const auto serial = queue.submitted;
         lock.unlock();
@@ -52,8 +59,15 @@ bool drain(QueueState& queue) {
 
 // A driver that is compiling or running a kernel while the process unloads it crashes.
 void drain_at_exit(bool last) {
-    for (const auto& queue : registry<QueueState>().all())
-        drain(*queue);
+    const auto queues = registry<QueueState>().all();
+    // If exit() was called from a signal handler, its thread may hold a context for good.
+    const auto deadline = Clock::now() + std::chrono::seconds(2);
+    for (const auto& queue : queues)
+        while (!std::unique_lock(state_of(queue->context).mutex, std::try_to_lock))
+            if (std::this_thread::yield(); Clock::now() > deadline)
+                return;
+    for (const auto& queue : queues)
+        drain(*queue, true);
     retire_everywhere();
     if (last)
         close_recorder();
@@ -83,6 +97,7 @@ std::shared_ptr<QueueState> create(const Context& context, const Device& device,
     return registry<QueueState>().find_or_add(handle.get(), [&] {
         auto state =
             std::make_shared<QueueState>(context, device, std::move(handle), properties, caller);
+        state->handed_out = false;
         state->may_pause_profiling = state_of(device).platform->habits.switches_profiling;
         return state;
     });
@@ -114,9 +129,17 @@ QueueState::~QueueState() {
         return;
     ContextState& shared = state_of(context);
     best_effort([&] {
-        if (driver_alive() && !drain(*this)) {
+        if (driver_alive() && !drain(*this, false)) {
             const std::scoped_lock lock(shared.mutex);
             order_by_events(shared, this, {});
+            // Some drivers wait for a queue when it is released.
+            auto last = share(submit_nothing(*this, {}, {}));
+            pending.push_back({std::move(last),
+                               std::make_shared<Handle<cl_command_queue>>(
+                                   Handle<cl_command_queue>::retain(handle.get(), {})),
+                               false,
+                               0,
+                               {}});
         }
     });
     {
@@ -125,8 +148,11 @@ QueueState::~QueueState() {
     }
     best_effort([&] {
         auto& orphans = immortal<Orphans>();
-        const std::scoped_lock lock(orphans.mutex);
-        std::ranges::move(pending, std::back_inserter(orphans.pending));
+        const std::scoped_lock lock(shared.mutex, orphans.mutex);
+        for (Pending& command : pending) {
+            command.event->behind.clear(); // nothing will retire them in turn
+            orphans.pending.push_back(std::move(command));
+        }
     });
     if (driver_alive())
         best_effort(retire_orphans);
@@ -151,10 +177,14 @@ void QueueState::retire() {
         // Off the list first: letting go of what it keeps may come back here.
         const Pending ended = std::move(pending.front());
         pending.pop_front();
+        stalled = false;
         // Some drivers call a command complete although what it waited for has failed.
-        if (status == CL_COMPLETE &&
-            std::ranges::any_of(ended.waited_for, [](const auto& e) { return e->status() < 0; }))
+        if (status == CL_COMPLETE && std::ranges::any_of(ended.event->behind, [&](const auto& e) {
+                return (e->queue != number || !in_order) && e->status() < 0;
+            }))
             ended.event->inherited = status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        ended.event->behind =
+            status < 0 ? running_behind(*ended.event) : decltype(EventState::behind)();
         if (status < 0 && !ended.event->reported && (!failure || failure->reported))
             failure = ended.event;
         record(ended, status);
@@ -164,6 +194,8 @@ void QueueState::retire() {
 void QueueState::settle(Caller caller) {
     const std::scoped_lock lock(state_of(context).mutex);
     retire();
+    if (in_destructor())
+        return;
     if (const auto failed = std::exchange(failure, nullptr); failed && !failed->reported)
         failed->throw_failure(failed->status(), caller);
 }
@@ -215,6 +247,7 @@ Queue Queue::adopt(cl_command_queue raw, Caller caller) {
 cl_command_queue Queue::native() const noexcept {
     if (!detail::forked()) {
         const std::scoped_lock lock(state_of(context()).mutex);
+        state_->handed_out = true;
         state_->may_pause_profiling = false;
         state_->pause_profiling(false);
     }

@@ -82,8 +82,7 @@ void open_recorder(Caller caller) {
             file.replace_extension(fmt::format(".rank{}{}", *rank, file.extension().string()));
         recorder->trace.emplace(file, caller);
     }
-    if (const auto asked = lower(environment("CLINCH_PROFILE"));
-        !asked.empty() && asked != "0" && asked != "off" && asked != "false" && asked != "no")
+    if (environment_switch("CLINCH_PROFILE").value_or(false))
         recorder->profiling = recorder->print_at_exit = true;
     recorder->opened = true;
 }
@@ -156,7 +155,7 @@ std::vector<ProfileRow> profile() {
     rows.reserve(recorder->rows.size());
     for (const auto& entry : recorder->rows)
         rows.push_back(entry.second);
-    std::ranges::stable_sort(rows, std::greater(), &ProfileRow::total);
+    std::ranges::sort(rows, std::greater(), &ProfileRow::total);
     return rows;
 }
 
@@ -200,6 +199,8 @@ void start_trace(const std::filesystem::path& file, Caller caller) {
 }
 
 void stop_trace(Caller caller) {
+    if (detail::forked())
+        api(caller); // throws: the file is the parent's
     detail::retire_everywhere();
     if (const auto problem = Locked()->close_trace(); !problem.empty())
         throw Error(CL_OUT_OF_RESOURCES, problem, caller);
@@ -207,7 +208,7 @@ void stop_trace(Caller caller) {
 
 void set_log_hook(std::function<void(const Activity&)> hook) {
     detail::retire_everywhere();
-    Locked()->hook = std::move(hook);
+    Locked()->hook.swap(hook); // the old one goes after the lock, as it may hold an engine
 }
 
 } // namespace clinch

@@ -1,12 +1,14 @@
 #pragma once
 
 #include "device/state.hpp"
+#include "driver/fail.hpp"
 
 #include <clinch/queue/profile.hpp>
 #include <clinch/queue/queue.hpp>
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <mutex>
 
 namespace clinch::detail {
@@ -34,6 +36,9 @@ struct EventState {
 
     std::atomic<cl_int> inherited{CL_SUCCESS}; // the failure of a command that it waited for
 
+    // The unfinished commands that it was put behind. If it fails, they may still be running.
+    std::vector<std::shared_ptr<EventState>> behind; // guarded by the context's mutex
+
     cl_int status() const noexcept;
     // The device's time stamps, if it has ended and they are sane.
     std::optional<std::pair<cl_ulong, cl_ulong>> span() const noexcept;
@@ -42,6 +47,8 @@ struct EventState {
 
 // The last command on a buffer or image, which the next one must follow.
 struct Use {
+    static constexpr std::uint64_t unknown_queue = ~std::uint64_t{0};
+
     std::uint64_t queue = 0;           // 0 if there has been none
     std::shared_ptr<EventState> event; // none while the context had a single, in-order queue
 };
@@ -70,6 +77,9 @@ struct ContextState {
     std::vector<std::shared_ptr<EventState>> gates; // foreign events that commands wait for
     std::array<std::unique_ptr<Service>, static_cast<std::size_t>(ServiceSlot::count)> services;
 
+    // The unfinished last uses of raw buffers that no object stands for any more.
+    std::map<cl_mem, Use> departed;
+
     // Whether commands may be waiting for the host, so that waiting for them could never end.
     bool gated();
 
@@ -90,7 +100,6 @@ struct Pending {
     bool recorded = false;
     std::size_t bytes = 0;
     Clock::time_point enqueued;
-    std::vector<std::shared_ptr<EventState>> waited_for;
 };
 
 struct QueueState : std::enable_shared_from_this<QueueState> {
@@ -110,7 +119,10 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     std::shared_ptr<EventState> failure; // the first that has not been thrown
     std::array<const char*, 4> last_kernels{};
     std::uint64_t submitted = 0, finished = 0;
-    bool may_pause_profiling = false; // only while nobody else has the raw handle
+    std::size_t copied_bytes = 0; // uploaded without a wait since the last one
+    bool handed_out = true;       // others have the raw handle, and may enqueue too
+    bool stalled = false;         // its oldest command waits for something unknown
+    bool may_pause_profiling = false;
     bool profiling_paused = false;
 
     void pause_profiling(bool paused) noexcept;
@@ -127,6 +139,16 @@ void retire_everywhere();
 
 // True on a thread while it runs a user's callback, where waiting is forbidden.
 bool& in_callback() noexcept;
+
+// True on a thread while it enqueues for a destructor, which must leave failures to the next wait.
+bool& in_destructor() noexcept;
+
+template <class Work>
+void quietly(Work work) noexcept {
+    const bool outer = std::exchange(in_destructor(), true);
+    best_effort(work);
+    in_destructor() = outer;
+}
 
 // A copy of a name that lasts as long as the process.
 const char* intern(std::string_view name);

@@ -14,14 +14,32 @@ QueueState* find_queue(ContextState& context, std::uint64_t number) {
     return at == context.queues.end() ? nullptr : *at;
 }
 
+// Slows the host down to the device's pace, so that memory stays bounded. It gives up on a queue
+// that does not move, which may be waiting for this very thread.
+void hold_back(QueueState& queue, std::unique_lock<std::recursive_mutex>& lock) {
+    constexpr std::size_t backlog = 4096;
+    if (queue.pending.size() < backlog || in_callback() || state_of(queue.context).gated())
+        return;
+    queue.retire();
+    const auto deadline = Clock::now() + std::chrono::seconds(1);
+    while (queue.pending.size() >= backlog && !queue.stalled) {
+        lock.unlock();
+        loaded_api().clFlush(queue.handle.get());
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+        lock.lock();
+        queue.retire();
+        queue.stalled = Clock::now() > deadline;
+    }
+}
+
 class WaitList {
 public:
     WaitList(QueueState& queue, const Command& command, Caller caller)
         : queue_(queue), context_(state_of(queue.context)), caller_(caller) {
         for (const Use* use : command.uses)
-            if (use->queue != 0 && (use->queue != queue.number || !queue.in_order))
-                if (const auto& event = use->event ? use->event : context_.epoch)
-                    add(event, false);
+            if (const auto& event = use->event ? use->event : context_.epoch;
+                event && use->queue != 0)
+                add(event, false);
         for (const Event& event : command.after) {
             if (state_of(event).context != context_.handle.get())
                 refuse(CL_INVALID_CONTEXT, caller,
@@ -39,12 +57,24 @@ private:
         // Drivers hang or abort on a failed event in a list, so its failure is thrown here. Memory
         // stays usable once that has been told.
         const cl_int status = event->status();
-        if (status < 0 && (named || !event->reported))
+        const bool in_turn = event->queue == queue_.number && queue_.in_order;
+        if (status < 0 && !in_destructor() && (named || (!event->reported && !in_turn)))
             event->throw_failure(status, caller_);
-        if (status <= CL_COMPLETE || std::ranges::count(events, event->handle.get()) != 0)
+        if (status >= 0) {
+            follow(event, status);
+            return;
+        }
+        for (const auto& earlier : running_behind(*event))
+            follow(earlier, CL_QUEUED);
+    }
+
+    void follow(const std::shared_ptr<EventState>& event, cl_int status) {
+        if (status == CL_COMPLETE || std::ranges::count(states, event) != 0)
+            return;
+        states.push_back(event);
+        if (event->queue == queue_.number && queue_.in_order)
             return;
         events.push_back(event->handle.get());
-        states.push_back(event);
         if (event->queue == 0) {
             context_.gated(); // forgets the open ones
             if (std::ranges::count(context_.gates, event) == 0)
@@ -61,6 +91,24 @@ private:
 };
 
 } // namespace
+
+std::vector<std::shared_ptr<EventState>> running_behind(const EventState& failed) {
+    std::vector<std::shared_ptr<EventState>> running;
+    std::set<const EventState*> seen;
+    for (std::vector todo{&failed}; !todo.empty();) {
+        const EventState* event = todo.back();
+        todo.pop_back();
+        for (const auto& earlier : event->behind) {
+            const cl_int status =
+                seen.insert(earlier.get()).second ? earlier->status() : CL_COMPLETE;
+            if (status < 0)
+                todo.push_back(earlier.get());
+            else if (status != CL_COMPLETE)
+                running.push_back(earlier);
+        }
+    }
+    return running;
+}
 
 bool relieve(ContextState& context, cl_int code) {
     if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_RESOURCES &&
@@ -85,7 +133,7 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
                             (context.ordered_by_events && !command.uses.empty()) ||
                             (!context.gates.empty() && context.gated());
     const auto enqueued = recorded ? Clock::now() : Clock::time_point();
-    const std::uint64_t serial = ++queue.submitted;
+    ++queue.submitted;
 
     // Each living event holds the track, and may yet be asked for its time.
     if (queue.may_pause_profiling)
@@ -95,8 +143,14 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
                     static_cast<cl_uint>(waits.events.size()),
                     waits.events.empty() ? nullptr : waits.events.data(),
                     with_event ? &raw : nullptr};
-    if (slot.blocking == CL_TRUE)
+    const auto note_uses = [&] {
+        for (Use* use : command.uses)
+            use->queue = queue.number;
+    };
+    if (slot.blocking == CL_TRUE) {
+        note_uses(); // now, since newer ones may come during the wait
         lock.unlock();
+    }
     cl_int code = enqueue(slot);
     // Other codes may be an earlier kernel's crash, which a second try could hide.
     if (relieve(context, code) && code == CL_MEM_OBJECT_ALLOCATION_FAILURE)
@@ -112,18 +166,15 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
                                 : command.name,
                             caller);
 
-    for (Use* use : command.uses)
-        use->queue = queue.number;
+    if (slot.blocking == CL_FALSE)
+        note_uses();
     if (command.role == Command::Role::kernel && queue.last_kernels[0] != command.name) {
         std::shift_right(queue.last_kernels.begin(), queue.last_kernels.end(), 1);
         queue.last_kernels[0] = command.name;
     }
     if (!with_event) {
-        if (command.blocking) {
-            if (queue.in_order)
-                queue.finished = std::max(queue.finished, serial);
+        if (command.blocking)
             queue.settle(caller);
-        }
         return nullptr;
     }
 
@@ -136,28 +187,20 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
     event->queue = queue.number;
     event->owner = queue.weak_from_this();
     event->track = queue.track;
+    event->behind = std::move(waits.states);
     for (Use* use : command.uses)
         use->event = context.ordered_by_events ? event : nullptr;
-    queue.pending.push_back(
-        {event, command.keep, recorded, command.bytes, enqueued, std::move(waits.states)});
+    queue.pending.push_back({event, command.keep, recorded, command.bytes, enqueued});
     if (command.first != nullptr && cl.clRetainEvent(command.first) == CL_SUCCESS)
         event->first = Handle(command.first);
 
     constexpr std::size_t batch = 32;
-    constexpr std::size_t backlog = 4096;
     if (command.keep || queue.pending.size() % batch == 0)
         queue.retire();
-    const bool far_ahead = queue.pending.size() >= backlog && !in_callback() && !context.gated();
+    hold_back(queue, lock);
     lock.unlock();
-    if (command.blocking) {
+    if (command.blocking)
         Event(event).wait(caller);
-    } else if (far_ahead) {
-        // Slowing the host down keeps memory bounded, and unlike waiting it cannot hang.
-        cl.clFlush(queue.handle.get());
-        std::this_thread::sleep_for(std::chrono::microseconds(200));
-        lock.lock();
-        queue.retire();
-    }
     return event;
 }
 
@@ -174,15 +217,17 @@ Event submit_nothing(QueueState& queue, std::span<const Event> after, Caller cal
 
 void wait_for_use(ContextState& context, const Use& use, Caller caller) {
     std::unique_lock lock(context.mutex);
-    auto event = use.event ? use.event : context.epoch;
+    const auto last = use.event ? use.event : context.epoch;
+    std::vector<std::shared_ptr<EventState>> events;
     std::shared_ptr<QueueState> queue;
-    if (auto* found = event ? nullptr : find_queue(context, use.queue))
+    if (last && use.queue != 0)
+        events = last->reported ? running_behind(*last) : std::vector{last};
+    else if (auto* found = find_queue(context, use.queue))
         queue = found->weak_from_this().lock();
-    const bool used = use.queue != 0;
     lock.unlock();
-    if (used && event)
+    for (const auto& event : events)
         Event(event).wait(caller);
-    else if (queue)
+    if (queue)
         Queue(queue).finish(caller);
 }
 

@@ -52,6 +52,9 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
 // A command that does nothing, in the place of work of no size.
 Event submit_nothing(QueueState& queue, std::span<const Event> after, Caller caller);
 
+// What a failed command was put behind and is still to end.
+std::vector<std::shared_ptr<EventState>> running_behind(const EventState& failed);
+
 // Waits for the last command on a piece of memory.
 void wait_for_use(ContextState& context, const Use& use, Caller caller);
 

@@ -19,8 +19,6 @@ endforeach()
 
 clinch_add_tests(cli commands_test.cpp clinfo_test.cpp doctor_test.cpp)
 target_link_libraries(cli_tests PRIVATE clinch_diagnosis)
-# In a unity build, GCC takes each source for a header and warns of its file-local fixtures.
-target_compile_options(cli_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_compile_definitions(cli_tests PRIVATE TOOL="$<TARGET_FILE:clinch_tool>"
   NEEDS_LOST_LIBRARY="$<TARGET_FILE:cli_needs_lost_library>"
   NEEDS_FUTURE_LIBSTDCXX="$<TARGET_FILE:cli_needs_future_libstdcxx>")

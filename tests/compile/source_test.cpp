@@ -111,9 +111,13 @@ TEST_F(Sources, LimitsAreRefusedAndDiamondsDoNotExplode) {
                      std::string("#pragma once\n").append(next).append(next));
     }
     folder.write("40.h", "#define V 5\n");
-    EXPECT_EQ(
-        answer(engine().build_file(folder.write("main.cl", "#include \"0.h\"\n" + writing("V")))),
-        5);
+    const auto flat =
+        engine().build_file(folder.write("main.cl", "#include \"0.h\"\n" + writing("V")));
+    EXPECT_EQ(answer(flat), 5);
+    EXPECT_TRUE(flat.kernel("answer").shape_free()) << "so its whole text is known";
+    EXPECT_EQ(answer(engine().build_file(
+                  folder.write("main.cl", "#if 1\n#include \"0.h\"\n#endif\n" + writing("V")))),
+              5);
 }
 
 TEST_F(Sources, EmbeddedFilesBringTheirHeaders) {
@@ -122,8 +126,27 @@ TEST_F(Sources, EmbeddedFilesBringTheirHeaders) {
     EXPECT_ERROR(ArgumentError, test_kernels.source("other.cl"), "common/offset.h");
 }
 
+TEST_F(Sources, HeadersOfOneNameStayApart) {
+    using File = clinch::Embedded::File;
+    const std::array first{File{"a.cl", "#include \"common.h\""}, File{"common.h", "#define A 1"}};
+    const std::string main = "#include \"common.h\"\n" + writing("A + B");
+    const std::array second{File{"b.cl", main}, File{"common.h", "#define B 20"}};
+    EXPECT_EQ(answer(engine().build({clinch::Embedded{first, {}}.source("a.cl"),
+                                     clinch::Embedded{second, {}}.source("b.cl")})),
+              21);
+}
+
+TEST_F(Sources, ChecksHoldForTheHeadersOfTheBuild) {
+    folder.write("t.h", "typedef int number;");
+    const auto program = engine().build_file(folder.write(
+        "main.cl",
+        "#define H \"t.h\"\n#include H\nkernel void answer(global number* n) { *n = 3; }"));
+    folder.write("t.h", "typedef float number;");
+    EXPECT_EQ(answer(program), 3);
+}
+
 TEST_F(Sources, SeveralAreJoinedOrLinked) {
-    const clinch::Source helper("int twice(int x) { return 2 * x; }", "helper.cl");
+    const clinch::Source helper("int twice(int answer) { return 2 * answer; }", "helper.cl");
     const clinch::Source main("typedef int number; int twice(int); kernel void answer(global "
                               "number* out) { *out = twice(SEED); }",
                               "main.cl");

@@ -6,7 +6,6 @@
 using namespace testing_support;
 using clinch::BuildOptions;
 
-// NOLINTBEGIN(modernize-avoid-c-arrays)
 namespace shapes {
 struct Inner {
     char tag;
@@ -33,14 +32,25 @@ struct Swapped {
     float weight;
     int id;
 };
+struct Renamed {
+    float weight;
+    int other;
+};
+namespace twin {
+struct Pair {
+    float weight;
+    int id;
+};
+} // namespace twin
 } // namespace shapes
-// NOLINTEND(modernize-avoid-c-arrays)
 
 CLINCH_STRUCT(shapes::Inner, tag, position)
 CLINCH_STRUCT(shapes::Outer, count, inner, ids, mass)
 CLINCH_STRUCT(shapes::Packed, tag, value)
 CLINCH_STRUCT(shapes::Pair, id, weight)
 CLINCH_STRUCT(shapes::Swapped, weight, id)
+CLINCH_STRUCT(shapes::Renamed, weight, other)
+CLINCH_STRUCT(shapes::twin::Pair, weight, id)
 
 static_assert(clinch::type_name<unsigned>() == "uint" && clinch::type_name<long long>() == "long" &&
               clinch::type_name<std::uint8_t>() == "uchar" &&
@@ -131,6 +141,9 @@ TEST_F(Types, DeclaredStructsHaveTheHostsLayout) {
     EXPECT_ERROR(ArgumentError,
                  kernel(1, data, shapes::Packed{}, engine().buffer<shapes::Swapped>(1)),
                  "got Buffer<Swapped>", "Pair");
+    EXPECT_ERROR(ArgumentError,
+                 kernel(1, data, shapes::Packed{}, engine().buffer<shapes::twin::Pair>(1)),
+                 "argument 3");
 }
 
 TEST_F(Types, HandWrittenStructsAreComparedWithTheDevice) {
@@ -149,6 +162,7 @@ TEST_F(Types, HandWrittenStructsAreComparedWithTheDevice) {
     EXPECT_EQ(out.download()[0].id, 7);
     EXPECT_ERROR(ArgumentError, kernel(1, out, shapes::Swapped{}, out), "member weight", "offset 0",
                  "offset 4");
+    EXPECT_ERROR(ArgumentError, kernel(1, out, shapes::Renamed{}, out), "member weight");
     EXPECT_ERROR(ArgumentError, kernel(1, out, std::array<int, 3>{}, out), "12 bytes",
                  "Item of 8 bytes");
     EXPECT_ERROR(ArgumentError, kernel(1, out.as<cl_int2>(), Plain{}, out), "got Buffer<int2>");

@@ -34,12 +34,13 @@ TEST_F(Process, ExitIsCleanWithWorkInFlightAndGlobalsAlive) {
             .kernel("k");
     for (int group = 1; group <= 8; group *= 2)
         (*users_globals.kernel)(clinch::Range(4096).local(group), users_globals.data);
+    users_globals.engine->buffer<int>(16).map_read().size();
     EXPECT_EQ(users_globals.data.size(), 4096);
 }
 
 TEST_F(Process, ExitDoesNotWaitForAGateThatNeverOpens) {
     if (driver_is("Oclgrind"))
-        GTEST_SKIP() << "Oclgrind runs commands in the calling thread, and spins on a closed gate";
+        GTEST_SKIP() << "Oclgrind runs commands only in a thread that waits for them";
     IN_NEW_PROCESS();
     const auto shared = clinch::Engine::shared();
     shared.queue().wait_for({clinch::UserEvent(shared.context())});

@@ -63,7 +63,7 @@ TEST_F(Calls, NumbersConvertWhenTheyFit) {
     EXPECT_ERROR(ArgumentError, numbers(1, out, 0, 2.5, 0), "2.5", "int i");
     EXPECT_ERROR(ArgumentError, numbers(1, out, 0, 2147483648U, 0), "int i");
     EXPECT_ERROR(ArgumentError, numbers(1, out, 0, 0, 1e300), "float f");
-    EXPECT_ERROR(ArgumentError, numbers(1, out, 0, 0, 16777217), "float f");
+    EXPECT_ERROR(ArgumentError, numbers(1, out, 0, 0, 1e-60), "float f");
 }
 
 TEST_F(Calls, PointersTakeWhatServesThem) {
@@ -101,6 +101,13 @@ TEST_F(Calls, TypedefsAreResolvedOutOfSight) {
                  "expected Buffer<float>");
     EXPECT_ERROR(ArgumentError, k(1, out, 0, cl_int2{}, shorts, 0), "expected uint2");
     EXPECT_ERROR(ArgumentError, k(1, out, 0, cl_uint2{}, out, 0), "expected Buffer<short>");
+    const auto others = engine()
+                            .build("typedef enum { a, b } E; typedef uint U; kernel void k(global "
+                                   "E* e, global U* u, global float (*rows)[4]) {}")
+                            .kernel("k");
+    EXPECT_NO_THROW(others(1, out.as<int>(), out.as<unsigned>(), engine().buffer<float>(4)));
+    EXPECT_ERROR(ArgumentError, others(1, nullptr, out.as<int>(), nullptr),
+                 "expected Buffer<uint>");
     EXPECT_EQ(program.kernel_names(), std::vector<std::string>{"k"});
     EXPECT_FALSE(mentions(program.log(), {"probe"}));
 }

@@ -17,6 +17,9 @@ TEST(FakeShapes, TheProofFollowsWhatEachKernelCanReach) {
     };
     const std::string grouped = "int lid(void) { return get_local_id(0); }\n";
     const std::vector<std::array<std::string, 2>> free{
+        {"typedef enum { ON, OFF } Mode;\n#define UNUSED {\n#ifdef __cplusplus\nextern \"C\" "
+         "{\n#endif\n#if 0\n1) prose\n#endif",
+         "float r, g, img_in; r = sincos(ON, &img_in); goto done; done:;"},
         {"", "size_t i = get_global_id(0), j; for (j = 0; j < 2; ++j) d[i] += "
              "convert_int_sat(native_sin(M_PI_F));"},
         {grouped + "kernel void other(global int* d) { *d = lid(); barrier(0); }",
@@ -119,6 +122,21 @@ TEST_F(Shapes, EveryWorkItemRunsOnceWhateverIsTried) {
                          : 0U;
         EXPECT_EQ(wrong, 0) << w << 'x' << h;
     }
+}
+
+TEST(FakeShapes, LargePrivateArraysAreLeftToADriverWithLittleStack) {
+    IN_NEW_PROCESS();
+    use_fake(R"({"platforms":[{"suffix":"POCL"}]})");
+    const auto is_free = [](const std::string& before, const std::string& body) {
+        return clinch::Engine()
+            .build(before + "\nkernel void k(global int* d) {" + body + "}")
+            .kernel("k")
+            .shape_free();
+    };
+    EXPECT_TRUE(is_free("constant int table[999] = {1};", "int t[8]; t[0] = table[*d] * d[999];"));
+    EXPECT_FALSE(is_free("", "int t[4096]; *d = t[1];"));
+    EXPECT_FALSE(is_free("#define N 4", "int i, t[N][N]; *d = t[1][1];"));
+    EXPECT_FALSE(is_free("typedef struct { int t[4096]; } S;", "S s; *d = s.t[1];"));
 }
 
 TEST_F(Shapes, AKernelThatSeesItsRangeSeesAllOfIt) {

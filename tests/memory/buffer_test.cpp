@@ -53,9 +53,9 @@ TEST_F(Buffers, BoundsAndOverflowAreChecked) {
 TEST_F(Buffers, EmptyOnesAreValid) {
     auto moved = engine().buffer<int>(3);
     const auto taken = std::move(moved);
-    // NOLINTNEXTLINE(bugprone-use-after-move)
+    const auto left = moved; // NOLINT(bugprone-use-after-move)
     for (const auto& data :
-         {engine().upload(std::vector<int>()), taken.slice(3, 0), clinch::Buffer<int>(), moved}) {
+         {engine().upload(std::vector<int>()), taken.slice(3, 0), clinch::Buffer<int>(), left}) {
         data.fill(1);
         data.copy_to(taken);
         engine().build(increment_source).kernel("increment")(data.size(), data);
@@ -178,6 +178,16 @@ TEST(FakeBuffers, StagingIsBoundedAndSurvivesAFailure) {
     data.fill(0);
     data.write(values);
     EXPECT_TRUE(data.download() == values);
+}
+
+TEST(FakeBuffers, SmallUploadsWaitNowAndThen) {
+    IN_NEW_PROCESS();
+    use_fake_devices(R"({"type":"cpu"})");
+    const clinch::Engine engine;
+    const std::vector<char> data(256 << 10);
+    for (int i = 0; i < 200; ++i)
+        engine.upload(data);
+    EXPECT_EQ(fake_count("clEnqueueWriteBuffer"), 3);
 }
 
 TEST(FakeBuffers, RunningOutOfMemoryEmptiesThePoolAndLeavesTheEngineUsable) {

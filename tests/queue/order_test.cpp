@@ -20,8 +20,7 @@ protected:
     void SetUp() override {
         Queues::SetUp();
         if (!IsSkipped() && driver_is("Oclgrind"))
-            GTEST_SKIP()
-                << "Oclgrind runs commands in the calling thread, and spins on a closed gate";
+            GTEST_SKIP() << "Oclgrind runs commands only in a thread that waits for them";
     }
 };
 
@@ -116,6 +115,49 @@ TEST_F(HeldQueues, AFailedCommandSurfacesAtTheNextWaitWithItsName) {
     EXPECT_ERROR(Error, other.finish(), "increment");
 }
 
+TEST_F(HeldQueues, ADestructorLeavesAFailureToTheNextWait) {
+    std::vector<int> host(4);
+    const clinch::UserEvent gate(engine().context());
+    {
+        const auto wrapped = engine().wrap(std::span(host));
+        increment().after({gate})(4, wrapped);
+        gate.fail();
+    }
+    EXPECT_ERROR(Error, engine().finish(), "increment");
+}
+
+TEST_F(HeldQueues, ARawBufferKeepsItsOrderFromOneAdoptionToTheNext) {
+    const auto other = engine().new_queue();
+    cl_mem raw =
+        clinch::api().clCreateBuffer(engine().context().native(), 0, sizeof(int), nullptr, nullptr);
+    const auto on = [&](const clinch::Queue& queue) {
+        return clinch::Buffer<int>::adopt(queue, raw);
+    };
+    on(other).write(std::array{1});
+    const clinch::UserEvent gate(engine().context());
+    increment().after({gate})(1, on(engine().queue()));
+    auto download = on(other).download_async();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20)); // room to overtake
+    gate.complete();
+    EXPECT_EQ(download.get(), std::vector{2});
+    clinch::api().clReleaseMemObject(raw);
+}
+
+TEST_F(HeldQueues, AWaitingReadDoesNotHideANewerUse) {
+    const auto data = engine().buffer<int>(1);
+    const auto slow = engine()
+                          .build("kernel void k(volatile global int* d) { for (int i = 0; i < "
+                                 "300000; ++i) *d += 1; }")
+                          .kernel("k");
+    slow(1, data);
+    std::jthread reader([&] { data.download(); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    const auto other = engine().new_queue();
+    slow.on(other)(1, data);
+    reader.join();
+    EXPECT_EQ(data.download(), std::vector{600'000});
+}
+
 TEST_F(HeldQueues, OneKernelServesSixteenThreads) {
     const auto add =
         engine()
@@ -129,6 +171,21 @@ TEST_F(HeldQueues, OneKernelServesSixteenThreads) {
                 add(32, data, by);
             EXPECT_EQ(data.download(), std::vector(32, 50 * by));
         });
+}
+
+TEST(FakeQueues, MemoryServesAgainOnceAFailureIsTold) {
+    IN_NEW_PROCESS();
+    use_fake();
+    const clinch::Engine engine;
+    const auto other = engine.new_queue();
+    const std::vector values(2'000'000, 1);
+    const auto data = engine.upload(values);
+    fake_count("next_status") = CL_OUT_OF_RESOURCES;
+    engine.build(increment_source).kernel("increment").on(other)(1, data);
+    fake_count("next_status") = CL_COMPLETE;
+    EXPECT_ERROR(Error, data.write(values), "kernel increment");
+    data.write(values);
+    EXPECT_TRUE(data.download() == values);
 }
 
 TEST(FakeQueues, AFailureIsThrownOnceAndLateFaultsNameTheLastKernels) {

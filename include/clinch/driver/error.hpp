@@ -13,6 +13,7 @@ namespace clinch {
 
 /// The file and line of a call. Leave this last parameter out and it fills itself in.
 struct Caller {
+    /// The place of the call that this is an argument of.
     Caller(std::source_location at = std::source_location::current()) noexcept : where(at) {}
     std::source_location where; ///< Where the call stands.
 };
