@@ -35,6 +35,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
       DEPFILE ${folder}/${name}.cpp.d
       COMMENT "Embedding ${name}" VERBATIM)
     target_sources(${target} PRIVATE ${folder}/${name}.cpp)
+    set_source_files_properties(${folder}/${name}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_include_directories(${target} PRIVATE ${folder})
   endfunction()
   cmake_policy(POP)

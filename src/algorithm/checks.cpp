@@ -33,8 +33,17 @@ void check_type(std::string_view name, const Array& in, Caller caller) {
                in.type->name);
 }
 
-bool same_memory(const Array& first, const Array& second) {
-    return raw_of(first.bytes).state == raw_of(second.bytes).state;
+bool in_place(std::string_view name, const Array& first, const Array& second, Caller caller) {
+    const auto shift = first.bytes.overlap(second.bytes);
+    if (shift && first.type->size != second.type->size)
+        refuse(CL_MEM_COPY_OVERLAP, caller, "{} in place needs elements of one size, got {} and {}",
+               name, first.type->name, second.type->name);
+    if (shift && *shift != 0)
+        refuse(
+            CL_MEM_COPY_OVERLAP, caller,
+            "{} got two buffers that overlap, {} bytes apart; give the same one or separate ones",
+            name, std::abs(*shift));
+    return shift.has_value();
 }
 
 void define_expression(BuildOptions& options, std::string_view macro, std::string_view expression,

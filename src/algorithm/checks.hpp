@@ -12,7 +12,8 @@ void check_room(std::string_view name, std::size_t count, const Array& out, Call
 // Whether the device can compute with the elements.
 void check_type(std::string_view name, const Array& in, Caller caller);
 
-bool same_memory(const Array& first, const Array& second);
+// Whether the two are the same elements. Any other overlap is refused.
+bool in_place(std::string_view name, const Array& first, const Array& second, Caller caller);
 
 // Defines a macro as the user's expression, which must stay inside parentheses put around it.
 void define_expression(BuildOptions& options, std::string_view macro, std::string_view expression,

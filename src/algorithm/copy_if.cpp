@@ -37,7 +37,7 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     if (out)
         check_room("copy_if", kept, *out, caller);
 
-    const bool direct = out && !same_memory(in, *out);
+    const bool direct = out && !in.bytes.overlap(out->bytes);
     const auto target = direct ? out->bytes : plan.temporary(kept * size);
     if (kept != 0) {
         plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length);

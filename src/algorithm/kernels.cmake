@@ -3,6 +3,4 @@ foreach(program transform permute serial/reduce serial/scan serial/sort serial/c
                 groups/reduce groups/scan groups/sort groups/copy_if)
   string(MAKE_C_IDENTIFIER clinch_${program}_cl identifier)
   clinch_embed_kernels(clinch ${CMAKE_CURRENT_LIST_DIR}/${program}.cl NAME ${identifier})
-  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/clinch_embedded/${identifier}.cpp
-                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()

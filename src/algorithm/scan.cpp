@@ -118,6 +118,7 @@ void scan(const Array& in, const Array& out, const Combiner& how, bool inclusive
     const std::size_t n = in.size(), size = in.type->size;
     check_length(name, in, caller);
     check_room(name, n, out, caller);
+    in_place(name, in, out, caller);
     const BuildOptions options = options_for(*in.type, how, caller);
     if (n == 0)
         return;

@@ -133,7 +133,7 @@ void sort(const Array& keys, const std::optional<Array>& values, Order order, Ca
         refuse(CL_INVALID_CONTEXT, caller,
                "sort_by_key got keys and values of different contexts; copy_to moves data between "
                "engines");
-    if (values && same_memory(keys, *values))
+    if (values && in_place(name, keys, *values, caller))
         Sorter(keys, std::nullopt, order, caller).run();
     else if (values && (values->type->size > 8 || !std::has_single_bit(values->type->size)))
         sort_by_positions(keys, *values, order, caller);

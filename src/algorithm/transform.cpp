@@ -1,7 +1,8 @@
 #include "algorithm/checks.hpp"
 #include "algorithm/plan.hpp"
 #include "clinch_transform_cl.hpp"
-#include "driver/fail.hpp"
+
+#include <fmt/format.h>
 
 namespace clinch::detail {
 
@@ -22,10 +23,7 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
         if (array == nullptr)
             continue;
         check_type("transform", *array, caller);
-        if (same_memory(*array, out) && array->type->size != out.type->size)
-            refuse(CL_MEM_COPY_OVERLAP, caller,
-                   "transform in place needs elements of one size, got {} and {}",
-                   array->type->name, out.type->name);
+        in_place("transform", *array, out, caller);
         macros += fmt::format("#define {}_TYPE {}\n", macro, array->type->name);
     }
     declared.preamble(macros, caller);

@@ -25,13 +25,30 @@ constexpr std::array loader_names{"libOpenCL.so.1", "libOpenCL.so"};
 
 using ListPlatforms = cl_int(CL_API_CALL*)(cl_uint, cl_platform_id*, cl_uint*);
 
+// The OpenCL library that a tool such as Oclgrind has put in front of the system's, if any.
+std::string preloaded_library() {
+    const std::string preloaded = environment("LD_PRELOAD");
+    for (const auto name : split(preloaded, ": "))
+        if (const Library library{std::string(name)}; library &&
+                                                      library.symbol("clCreateImage") != nullptr &&
+                                                      library.symbol("clGetPlatformIDs") != nullptr)
+            return std::string(name);
+    return "";
+}
+
+// The one library that the user has asked for, if any.
+std::string chosen_library() {
+    const std::string chosen = environment("CLINCH_DRIVER");
+    return chosen.empty() ? preloaded_library() : chosen;
+}
+
 // Drivers that the loader may not know of, unless the user has chosen the drivers.
 std::vector<std::string> unregistered_drivers() {
     std::vector<std::string> names;
 #ifdef __linux__
-    for (const char* narrowing : {"CLINCH_DRIVER", "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"})
-        if (!environment(narrowing).empty())
-            return names;
+    if (!(chosen_library() + environment("OCL_ICD_VENDORS") + environment("OPENCL_VENDOR_PATH"))
+             .empty())
+        return names;
     const std::string listed = environment("OCL_ICD_FILENAMES");
     for (const auto name : split(listed, ":"))
         names.emplace_back(name);
@@ -114,7 +131,7 @@ struct Driver {
         const SignalGuard guard;
         std::vector<std::string> names = unregistered_drivers();
         names.insert(names.begin(), loader_names.begin(), loader_names.end());
-        if (const auto chosen = environment("CLINCH_DRIVER"); !chosen.empty())
+        if (const auto chosen = chosen_library(); !chosen.empty())
             names = {chosen};
         for (const auto& name : names) {
             const std::string outcome = open(name);

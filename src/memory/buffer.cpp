@@ -128,6 +128,14 @@ RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {
                 state->part ? Handle<cl_mem>::retain(state->part.get(), caller) : Handle<cl_mem>());
 }
 
+std::optional<std::ptrdiff_t> RawBuffer::overlap(const RawBuffer& other) const noexcept {
+    if (bytes() == 0 || other.bytes() == 0 || state->memory != other.state->memory ||
+        state->offset + bytes() <= other.state->offset ||
+        other.state->offset + other.bytes() <= state->offset)
+        return std::nullopt;
+    return static_cast<std::ptrdiff_t>(other.state->offset - state->offset);
+}
+
 const RawBuffer& RawBuffer::as(std::size_t size, Caller caller) const {
     if (bytes() % size != 0)
         refuse(CL_INVALID_BUFFER_SIZE, caller,

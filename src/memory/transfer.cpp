@@ -164,8 +164,7 @@ void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller
     }
     state->refuse_if_mapped(0, bytes(), false, caller);
     to.refuse_if_mapped(0, bytes(), true, caller);
-    if (state->memory != to.memory || state->offset + bytes() <= to.offset ||
-        to.offset + bytes() <= state->offset) {
+    if (!overlap(target)) {
         copy(*state, to, 0, bytes(), caller);
     } else if (state->offset != to.offset) {
         const auto between = allocate(to.queue, {bytes(), 1}, Access::read_write, false, caller);

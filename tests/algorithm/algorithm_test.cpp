@@ -172,6 +172,17 @@ private:
 // These run a second time with the kernels for GPUs.
 using Core = Algorithms;
 
+TEST_F(Core, ViewsOfOneBufferAreRecognised) {
+    const std::size_t step = engine().device().alignment() / sizeof(int);
+    const auto all = engine().upload(vector<int>(3 * step, 1));
+    const auto front = all.slice(0, 2 * step);
+    EXPECT_ERROR(ArgumentError, clinch::inclusive_scan(front, all.slice(step, 2 * step)),
+                 "overlap");
+    EXPECT_ERROR(ArgumentError, clinch::sort_by_key(front, all.slice(step, 2 * step)), "overlap");
+    clinch::inclusive_scan(front, all);
+    EXPECT_EQ(all.download()[(2 * step) - 1], 2 * step);
+}
+
 TEST_F(Core, SumsOfEveryLength) {
     for (const std::size_t n : lengths())
         expect_sums<cl_uint>(n);

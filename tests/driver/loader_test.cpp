@@ -118,6 +118,18 @@ TEST(Loader, NvidiasDriverIsFoundWithNoIcdFileUnlessTheDriversAreNarrowed) {
     EXPECT_FALSE(mentions(rerun(environment).out, {"found Fake GPU"}));
 }
 
+#ifndef __SANITIZE_ADDRESS__
+TEST(Loader, APreloadedLibraryComesFirst) {
+    if (is_rerun()) {
+        EXPECT_EQ(clinch::driver_status().path, FAKE_OLD_LOADER);
+        return;
+    }
+    const Outcome outcome =
+        rerun({{"LD_PRELOAD", "libm.so.6 " FAKE_OLD_LOADER}, {"CLINCH_DRIVER", ""}});
+    EXPECT_EQ(outcome.status, 0) << outcome.out;
+}
+#endif
+
 TEST(Loader, ABadDriverBesideARealOneDoesNoHarm) {
     IN_NEW_PROCESS();
     if (!std::filesystem::exists("/etc/OpenCL/vendors/pocl.icd"))

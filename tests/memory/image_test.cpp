@@ -29,8 +29,8 @@ TEST_F(Images, EveryKindIsWrittenSampledAndRead) {
          {Case{ImageKind::image1d, {4}, "9"},
           Case{ImageKind::image1d_array, {4, 3}, "(int2)(9, 2)"},
           Case{ImageKind::image2d, {4, 3}, "(int2)9"},
-          Case{ImageKind::image2d_array, {4, 3, 2}, "(int4)(9, 9, 1, 0)"},
-          Case{ImageKind::image3d, {4, 3, 2}, "(int4)9"}}) {
+          Case{ImageKind::image2d_array, {4, 3, 2}, "(int4)(3, 2, 1, 0)"},
+          Case{ImageKind::image3d, {4, 3, 2}, "(int4)(3, 2, 1, 0)"}}) {
         SCOPED_TRACE(to_string(kind));
         const auto image = engine().image(kind, size, rgba, clinch::Access::read_only);
         std::vector<float> pixels(4 * size.width * size.height * size.depth);

@@ -38,6 +38,7 @@ public:
     RawBuffer slice(std::size_t offset, Elements n, Caller caller) const;
     RawBuffer on(const Queue& queue, Caller caller) const;
     const RawBuffer& as(std::size_t size, Caller caller) const;
+    std::optional<std::ptrdiff_t> overlap(const RawBuffer& other) const noexcept;
 
     void read(void* data, std::size_t offset, Elements n, Caller caller) const;
     void write(const void* data, std::size_t offset, Elements n, Caller caller) const;
@@ -129,6 +130,12 @@ public:
     template <class U>
     Buffer<U> as(Caller caller = {}) const {
         return Buffer<U>(raw_.as(sizeof(U), caller));
+    }
+
+    /// If the two share any bytes, how many bytes after this one's start the other starts.
+    template <class U>
+    std::optional<std::ptrdiff_t> overlap(const Buffer<U>& other) const noexcept {
+        return raw_.overlap(other.raw_);
     }
 
     /// All elements, once the commands before this have ended.
