@@ -44,10 +44,10 @@ void detail::require(bool has, const Device& device, std::string_view capability
         fail(CL_INVALID_OPERATION, caller, "device {} has no {}", to_string(device), capability);
 }
 
-cl_int Device::ask(cl_uint query, std::string& bytes) const {
+cl_int Device::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
         return CL_INVALID_OPERATION;
-    return detail::query_bytes(bytes, detail::loaded_api().clGetDeviceInfo, native(), query);
+    return detail::loaded_api().clGetDeviceInfo(native(), query, room, out, size);
 }
 
 cl_device_id Device::native() const noexcept { return state_->raw; }

@@ -5,10 +5,10 @@
 
 namespace clinch {
 
-cl_int Platform::ask(cl_uint query, std::string& bytes) const {
+cl_int Platform::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
         return CL_INVALID_OPERATION;
-    return detail::query_bytes(bytes, detail::loaded_api().clGetPlatformInfo, native(), query);
+    return detail::loaded_api().clGetPlatformInfo(native(), query, room, out, size);
 }
 
 cl_platform_id Platform::native() const noexcept { return state_->raw; }

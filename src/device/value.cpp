@@ -201,21 +201,31 @@ std::string to_string(const Flags& flags) {
 std::ostream& operator<<(std::ostream& out, const Flags& flags) { return out << to_string(flags); }
 std::ostream& operator<<(std::ostream& out, const Value& value) { return out << value.text(); }
 
-std::optional<Value> detail::try_answer(Property::Scope scope, cl_uint query, cl_int code,
-                                        std::string& bytes) {
-    const int row = find_property(scope, query);
-    const Property* property = row < 0 ? nullptr : &property_table[row];
+namespace {
+
+std::optional<Value> ask(const detail::Asker& asker, cl_uint query, cl_int& code) {
+    std::string bytes;
+    code = detail::query_bytes(bytes, asker.ask, asker.object, query);
+    const int row = detail::find_property(asker.scope, query);
+    const Property* property = row < 0 ? nullptr : &detail::property_table[row];
     if (code != CL_SUCCESS || (property != nullptr && !complete(property->type, bytes.size())))
         return std::nullopt;
     return Value(property, std::move(bytes));
 }
 
-Value detail::answer(Property::Scope scope, cl_uint query, cl_int code, std::string& bytes,
-                     Caller caller) {
+} // namespace
+
+std::optional<Value> detail::try_answer(const Asker& asker, cl_uint query) {
+    cl_int code = CL_SUCCESS;
+    return ask(asker, query, code);
+}
+
+Value detail::answer(const Asker& asker, cl_uint query, Caller caller) {
     api(caller);
-    if (auto value = try_answer(scope, query, code, bytes))
+    cl_int code = CL_SUCCESS;
+    if (auto value = ask(asker, query, code))
         return std::move(*value);
-    const int row = find_property(scope, query);
+    const int row = find_property(asker.scope, query);
     fail(code == CL_SUCCESS ? CL_INVALID_VALUE : code, caller,
          "the driver does not answer {}; try_info asks without throwing",
          row < 0 ? fmt::format("query {:#x}", query) : property_table[row].name);

@@ -93,16 +93,15 @@ cl_kernel Kernel::native() const noexcept {
     return state_->instance->raw.handle.get();
 }
 
-cl_int Kernel::ask(cl_uint query, std::string& bytes) const {
+cl_int Kernel::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
         return CL_INVALID_OPERATION;
     const Api& cl = detail::loaded_api();
     cl_kernel raw = state_->instance->raw.handle.get();
     const std::scoped_lock lock(state_of(queue().context()).mutex);
     if (query >= CL_KERNEL_WORK_GROUP_SIZE)
-        return detail::query_bytes(bytes, cl.clGetKernelWorkGroupInfo, raw,
-                                   queue().device().native(), query);
-    return detail::query_bytes(bytes, cl.clGetKernelInfo, raw, query);
+        return cl.clGetKernelWorkGroupInfo(raw, queue().device().native(), query, room, out, size);
+    return cl.clGetKernelInfo(raw, query, room, out, size);
 }
 
 Kernel Kernel::bind(const Arguments& args) const {

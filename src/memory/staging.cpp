@@ -11,6 +11,10 @@
 #include <cstring>
 #include <thread>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace clinch::detail {
 namespace {
 
@@ -22,6 +26,19 @@ constexpr std::size_t least_chunks = 8;           // so that copying and moving 
 constexpr std::size_t piece_bytes = mebibyte / 4; // what one thread copies at a time
 constexpr std::size_t in_flight = 2; // chunks on the queue, so that the bus never idles
 constexpr unsigned most_threads = 10;
+
+// Copies past the caches: the bus reads memory much faster than lines that some core still holds.
+void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
+    std::size_t done = 0;
+#ifdef __SSE2__
+    constexpr std::size_t step = sizeof(__m128i);
+    for (; reinterpret_cast<std::uintptr_t>(to) % step == 0 && done + step <= bytes; done += step)
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to + done),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done)));
+    _mm_sfence();
+#endif
+    std::memcpy(to + done, from + done, bytes - done);
+}
 
 struct Stager {
     std::mutex turn;
@@ -50,8 +67,10 @@ public:
                 return;
             const std::size_t bytes = std::min(piece_bytes, transfer_.bytes - at);
             std::byte* const slot = ring_ + (at % (slots_ * chunk_));
-            std::memcpy(upload_ ? slot : transfer_.host + at, upload_ ? transfer_.host + at : slot,
-                        bytes);
+            if (upload_)
+                stream(slot, transfer_.host + at, bytes);
+            else
+                std::memcpy(transfer_.host + at, slot, bytes);
             copied_[chunk].fetch_add(bytes, std::memory_order_release);
         }
     }

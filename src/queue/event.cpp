@@ -78,15 +78,15 @@ Event Event::adopt(cl_event raw, Caller caller) {
 
 cl_event Event::native() const noexcept { return state_->handle.get(); }
 
-cl_int Event::ask(cl_uint query, std::string& bytes) const {
+cl_int Event::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
         return CL_INVALID_OPERATION;
     const Api& cl = detail::loaded_api();
     if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE)
-        return detail::query_bytes(bytes, cl.clGetEventInfo, native(), query);
+        return cl.clGetEventInfo(native(), query, room, out, size);
     const bool early = state_->first && query <= CL_PROFILING_COMMAND_START;
-    return detail::query_bytes(bytes, cl.clGetEventProfilingInfo,
-                               early ? state_->first.get() : native(), query);
+    return cl.clGetEventProfilingInfo(early ? state_->first.get() : native(), query, room, out,
+                                      size);
 }
 
 void Event::wait(Caller caller) const {

@@ -29,6 +29,8 @@ Words words_of(const std::string& key, std::string text) {
     }
     if (key == "CL_DEVICE_PARTITION_PROPERTIES")
         words.erase("CL_NONE");
+    if (key == "CL_DEVICE_PCI_BUS_INFO_KHR")
+        words.erase("PCI-E");
     // clinfo shows this bit for single precision only, whatever the driver says.
     if (key != "CL_DEVICE_SINGLE_FP_CONFIG")
         words.erase("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT");
@@ -93,6 +95,8 @@ TEST(ToolInfo, HasEveryKeyAndValueOfClinfo) {
             SCOPED_TRACE(key + " of " + theirs[i].at("CL_DEVICE_NAME"));
             if (key == "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD")
                 continue; // changes from one moment to the next
+            if (key == "CL_DEVICE_LUID_KHR" && ours[i].at("CL_DEVICE_LUID_VALID_KHR") == false)
+                continue; // undefined, and NVIDIA gives whatever its memory held
             const auto ours_there = ours[i].value(key, nlohmann::json("missing"));
             EXPECT_EQ(words_of(key, in_clinfo_spelling(ours_there)), words_of(key, value));
         }

@@ -107,10 +107,12 @@ TEST(Loader, NvidiasDriverIsFoundWithNoIcdFileUnlessTheDriversAreNarrowed) {
     }
     const TempDir folder;
     std::filesystem::copy_file(FAKE_DRIVER, folder.path() / "libnvidia-opencl.so.1");
-    Environment environment{{"LD_LIBRARY_PATH", folder.path().string()},
-                            {"OCL_ICD_VENDORS", ""},
-                            {"OCL_ICD_FILENAMES", ""},
-                            {"CLINCH_DRIVER", ""}};
+    Environment environment{
+        {"LD_LIBRARY_PATH", folder.path().string()},
+        {"OCL_ICD_VENDORS", ""},
+        {"OCL_ICD_FILENAMES", ""},
+        {"CLINCH_DRIVER", ""},
+        {"ASAN_OPTIONS", "detect_leaks=0"}}; // it loads whatever drivers the machine has
     const Outcome found = rerun(environment);
     EXPECT_EQ(found.status, 0) << found.out << found.err;
     EXPECT_TRUE(mentions(found.out, {"found Fake GPU"}));

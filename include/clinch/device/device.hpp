@@ -1,8 +1,7 @@
 #pragma once
 
 #include <clinch/device/platform.hpp>
-
-#include <chrono>
+#include <clinch/driver/time.hpp>
 
 namespace clinch {
 
@@ -159,7 +158,7 @@ public:
 
 private:
     friend Queries;
-    cl_int ask(cl_uint query, std::string& bytes) const;
+    cl_int ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };
 
 /// Every device of every platform, unusable ones too; none if there is no OpenCL.

@@ -48,7 +48,7 @@ public:
 
 private:
     friend Queries;
-    cl_int ask(cl_uint query, std::string& bytes) const;
+    cl_int ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };
 
 /// Every platform; none if there is no OpenCL. The list is made once.

@@ -169,10 +169,15 @@ inline std::string to_string(const Value& value) { return value.text(); }
 CLINCH_API std::ostream& operator<<(std::ostream& out, const Value& value);
 
 namespace detail {
-CLINCH_API std::optional<Value> try_answer(Property::Scope scope, cl_uint query, cl_int code,
-                                           std::string& bytes);
-CLINCH_API Value answer(Property::Scope scope, cl_uint query, cl_int code, std::string& bytes,
-                        Caller caller);
+// An object's clGet...Info function.
+struct Asker {
+    Property::Scope scope;
+    const void* object;
+    cl_int (*ask)(const void* object, cl_uint query, std::size_t room, void* out,
+                  std::size_t* size);
+};
+CLINCH_API std::optional<Value> try_answer(const Asker& asker, cl_uint query);
+CLINCH_API Value answer(const Asker& asker, cl_uint query, Caller caller);
 } // namespace detail
 
 /// The queries that platforms, devices, kernels and events share.
@@ -182,7 +187,15 @@ public:
     /// A property, in the type that belongs to the query. Throws if the driver does not answer.
     template <cl_uint query>
     detail::AnswerTo<scope, query> info(Caller caller = {}) const {
-        return info(query, caller).template as<detail::AnswerTo<scope, query>>();
+        using T = detail::AnswerTo<scope, query>;
+        if constexpr (std::is_integral_v<T>) {
+            std::conditional_t<std::is_same_v<T, bool>, cl_bool, T> value{};
+            if (std::size_t size = 0;
+                self().ask(query, sizeof value, &value, &size) == CL_SUCCESS &&
+                size == sizeof value)
+                return static_cast<T>(value);
+        }
+        return info(query, caller).template as<T>();
     }
 
     /// A property, or nothing if the driver does not answer.
@@ -195,19 +208,24 @@ public:
 
     /// A property whose query is known only at run time.
     Value info(cl_uint query, Caller caller = {}) const {
-        std::string bytes;
-        return detail::answer(scope, query, self().ask(query, bytes), bytes, caller);
+        return detail::answer(asker(), query, caller);
     }
 
     /// The same, or nothing if the driver does not answer.
     std::optional<Value> try_info(cl_uint query) const {
-        std::string bytes;
-        return detail::try_answer(scope, query, self().ask(query, bytes), bytes);
+        return detail::try_answer(asker(), query);
     }
 
 private:
     friend Self;
     Queries() = default;
+    detail::Asker asker() const {
+        return {
+            scope, &self(),
+            [](const void* object, cl_uint query, std::size_t room, void* out, std::size_t* size) {
+                return static_cast<const Self*>(object)->ask(query, room, out, size);
+            }};
+    }
     const Self& self() const { return static_cast<const Self&>(*this); }
 };
 

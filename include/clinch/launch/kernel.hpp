@@ -72,7 +72,7 @@ public:
 
 private:
     friend Queries;
-    cl_int ask(cl_uint query, std::string& bytes) const;
+    cl_int ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
     std::shared_ptr<detail::EventState>
     launch(const Launch& range, std::span<const detail::Arg> args, bool want_event) const;
 };

@@ -32,7 +32,7 @@ public:
 
 private:
     friend Queries;
-    cl_int ask(cl_uint query, std::string& bytes) const;
+    cl_int ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };
 
 /// An event that the host ends: a gate for commands that wait for it.

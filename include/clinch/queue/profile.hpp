@@ -1,8 +1,8 @@
 #pragma once
 
 #include <clinch/driver/error.hpp>
+#include <clinch/driver/time.hpp>
 
-#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
