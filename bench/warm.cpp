@@ -263,7 +263,7 @@ private:
     // Each contender is warmed up and checked. Then they take turns, and the median counts.
     void row(const std::string& name, const std::array<Work, 4>& works,
              const std::function<bool(int)>& right, bool wait = true) {
-        constexpr int rounds = 7;
+        constexpr int rounds = 11;
         constexpr double batch_seconds = 0.01;
         const auto time = [&](std::size_t who, int calls) {
             const auto finish = [&] { who == 0 ? engine_.finish() : void(queue_.finish()); };
@@ -288,8 +288,10 @@ private:
         }
         for (int round = 0; round < rounds; ++round)
             for (std::size_t who = 0; who < works.size(); ++who)
-                if (works[who])
+                if (works[who]) {
+                    time(who, 1); // its own data, not the last contender's, is to be in the caches
                     times[who].push_back(time(who, calls[who]) * 1e6);
+                }
 
         const double ours = bench::median(times[0]);
         double best = HUGE_VAL;

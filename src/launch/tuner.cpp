@@ -8,6 +8,8 @@ namespace {
 
 // Trials may cost a tenth of the kernel's time, and half of what they have saved.
 constexpr double allowance = 0.1;
+constexpr double sure_allowance =
+    0.6; // for the first trial on an awkward range, which all but always wins
 constexpr double share_of_savings = 0.5;
 constexpr double deposit = 0.3;       // launches that a trial is taken to cost until it is known
 constexpr double reserve = 0.3;       // so that a handful of launches sees no trial
@@ -18,9 +20,10 @@ constexpr double rout = 2.5;          // a loser by more gets no second chance
 constexpr std::size_t worth_compiling = 1 << 22; // awkward items that cost more than a compilation
 
 // Drivers pick a group that divides the range, which for some sizes leaves only tiny ones.
-bool awkward(const Grid& grid) {
+bool awkward(const Grid& grid, bool cpu) {
     constexpr std::size_t decent = 32;
-    constexpr std::size_t longest = 256;
+    // A CPU takes a whole short side as one group.
+    const std::size_t longest = cpu ? 4096 : 256;
     std::size_t group = 1;
     for (unsigned d = 0; d < grid.dimensions && group < decent; ++d) {
         std::size_t side = std::min(grid.size[d], longest);
@@ -77,7 +80,7 @@ Tuner::Contest& Tuner::contest_for(const Grid& grid) {
     if (current_ != nullptr && grid.size == current_grid_.size &&
         grid.dimensions == current_grid_.dimensions)
         return *current_;
-    const bool hard = awkward(grid);
+    const bool hard = awkward(grid, device_.kind() >= DeviceKind::cpu);
     std::uint32_t id = (grid.dimensions * 2) + (hard ? 1 : 0);
     for (const std::size_t side : grid.size)
         id = (id << 7) | static_cast<std::uint32_t>(std::bit_width(side));
@@ -94,6 +97,7 @@ Tuner::Contest& Tuner::contest_for(const Grid& grid) {
                            [](std::size_t side) { return std::bit_floor(side); });
     contest.shapes = candidates(least);
     const std::size_t count = contest.shapes.size();
+    contest.awkward = hard;
     contest.tried.resize(count);
     contest.rematched.resize(count);
     contest.key = key_.with("shapes 1").with(std::to_string(id));
@@ -182,7 +186,9 @@ Tuner::Choice Tuner::choose(const Grid& grid, bool can_time) {
     if (!can_time || (contest.waiting.empty() && contest.duels.empty()))
         return {contest.shapes[contest.best], false};
     judge(contest);
-    contest.credit += allowance + (share_of_savings * (contest.speedup - 1));
+    const bool sure = contest.awkward && contest.best == 0 && !contest.tried[1];
+    contest.credit +=
+        (sure ? sure_allowance : allowance) + (share_of_savings * (contest.speedup - 1));
     const auto timed = [&](Sample& sample) {
         sample.items = static_cast<double>(volume(grid.size));
         sample_ = &sample;

@@ -51,6 +51,7 @@ private:
     struct Contest {
         Key key;
         std::vector<Sides> shapes;
+        bool awkward = false;
         std::size_t best = 0;
         std::deque<std::size_t> waiting;
         std::vector<bool> tried, rematched;
