@@ -283,9 +283,9 @@ int main(int argc, char** argv) try {
     // turned off, as docs/algorithms.md shows.
     for (const auto& [name, make] : contests)
         if (name.ends_with("int") && !name.starts_with("exclusive"))
-            add("first_call/" + name, 1, [&, &make = make](benchmark::State& state) {
+            add("first_call/" + name, 1, [&, &contest = make](benchmark::State& state) {
                 const Engine fresh(engine.device());
-                compete(state, fresh, make(fresh, 1 << 20), true);
+                compete(state, fresh, contest(fresh, 1 << 20), true);
             });
     for (const auto& [name, make] : contests)
         for (const std::size_t n : lengths)
@@ -293,8 +293,8 @@ int main(int argc, char** argv) try {
                 n < 1 << 20                ? 51
                 : name.starts_with("sort") ? 5
                                            : 21,
-                [&, n, &make = make](benchmark::State& state) {
-                    compete(state, engine, make(engine, n), false);
+                [&, n, &contest = make](benchmark::State& state) {
+                    compete(state, engine, contest(engine, n), false);
                 });
     Table table;
     benchmark::RunSpecifiedBenchmarks(&table);
