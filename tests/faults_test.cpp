@@ -105,4 +105,25 @@ TEST(FakeSoak, AMillionTracedLaunchesAndAllocationsHoldMemoryFlat) {
     EXPECT_LT(resident_pages() - early, 256);
     EXPECT_EQ(clinch::stop_profile().at(0).calls, 1'000'000);
 }
+
+using Soak = OnDevice;
+
+TEST_F(Soak, TheHostDoesNotRunFarAheadOfTheDevice) {
+    if (engine().device().kind() != clinch::DeviceKind::cpu)
+        GTEST_SKIP() << "only a CPU driver's queue has no end";
+    const auto slow =
+        engine()
+            .build(
+                "kernel void k(volatile global int* d) { for (int i = 0; i < 5000; ++i) *d += 1; }")
+            .kernel("k");
+    const auto data = engine().buffer<int>(1);
+    const auto launch = [&](int times) {
+        for (int i = 0; i < times; ++i)
+            slow(1, data);
+    };
+    launch(5000);
+    const auto earlier = engine().queue().marker();
+    launch(9000);
+    EXPECT_TRUE(earlier.done());
+}
 #endif

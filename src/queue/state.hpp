@@ -100,6 +100,7 @@ struct Pending {
     bool recorded = false;
     std::size_t bytes = 0;
     Clock::time_point enqueued;
+    std::uint64_t serial = 0; // its place among the queue's commands
 };
 
 struct QueueState : std::enable_shared_from_this<QueueState> {

@@ -14,15 +14,19 @@ QueueState* find_queue(ContextState& context, std::uint64_t number) {
     return at == context.queues.end() ? nullptr : *at;
 }
 
+constexpr std::uint64_t backlog = 4096; // commands that the host may be ahead of the device
+
 // Slows the host down to the device's pace, so that memory stays bounded. It gives up on a queue
 // that does not move, which may be waiting for this very thread.
 void hold_back(QueueState& queue, std::unique_lock<std::recursive_mutex>& lock) {
-    constexpr std::size_t backlog = 4096;
-    if (queue.pending.size() < backlog || in_callback() || state_of(queue.context).gated())
+    const auto far_ahead = [&] {
+        return !queue.pending.empty() && queue.submitted - queue.pending.front().serial >= backlog;
+    };
+    if (!far_ahead() || in_callback() || state_of(queue.context).gated())
         return;
     queue.retire();
     const auto deadline = Clock::now() + std::chrono::seconds(1);
-    while (queue.pending.size() >= backlog && !queue.stalled) {
+    while (far_ahead() && !queue.stalled) {
         lock.unlock();
         loaded_api().clFlush(queue.handle.get());
         std::this_thread::sleep_for(std::chrono::microseconds(200));
@@ -173,8 +177,14 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
         queue.last_kernels[0] = command.name;
     }
     if (!with_event) {
-        if (command.blocking)
+        if (command.blocking) {
             queue.settle(caller);
+        } else if ((queue.submitted - queue.finished) % (backlog / 2) == 0 &&
+                   queue.device.kind() == DeviceKind::cpu) {
+            // A CPU driver's queue has no end, so now and then a marker tells how far it has got.
+            lock.unlock();
+            best_effort([&] { submit_nothing(queue, {}, caller); });
+        }
         return nullptr;
     }
 
@@ -190,7 +200,8 @@ std::shared_ptr<EventState> submit(QueueState& queue, const Command& command, En
     event->behind = std::move(waits.states);
     for (Use* use : command.uses)
         use->event = context.ordered_by_events ? event : nullptr;
-    queue.pending.push_back({event, command.keep, recorded, command.bytes, enqueued});
+    queue.pending.push_back(
+        {event, command.keep, recorded, command.bytes, enqueued, queue.submitted});
     if (command.first != nullptr && cl.clRetainEvent(command.first) == CL_SUCCESS)
         event->first = Handle(command.first);
 
