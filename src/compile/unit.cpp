@@ -87,10 +87,11 @@ private:
         const auto make = [](Kind kind, std::string_view text = "", bool quoted = false) {
             return Directive{kind, 0, 0, 0, 0, std::string(text), quoted};
         };
-        needs_driver = needs_driver || name == "include_next" || name == "import" ||
-                       name == "embed" || std::ranges::any_of(words, [](const Token& t) {
-                           return t.text.starts_with("__has_include") || t == "\"once\"";
-                       });
+        needs_driver =
+            needs_driver || name == "include_next" || name == "import" || name == "embed" ||
+            std::ranges::any_of(words, [](const Token& t) {
+                return t.text.starts_with("__has_include") || t == "pop_macro" || t == "\"once\"";
+            });
         if (name == "include") {
             const auto rest = words.size() > 1 ? lexer.line_from(words[1]) : "";
             const bool quoted = rest.starts_with('"');
@@ -122,6 +123,14 @@ private:
     std::size_t items_ = 0;
     int depth_ = 0;
 };
+
+// Whether a guard's name is one that no compiler defines by itself.
+bool named_like_a_file(std::string_view guard) {
+    const std::string name = lower(guard);
+    const auto words = split(name, "_");
+    return words.size() > 1 &&
+           contains(" h hh hpp cl clh inc included guard ", fmt::format(" {} ", words.back()));
+}
 
 class Flattener {
 public:
@@ -186,7 +195,10 @@ private:
         // before.
         const auto definer = definers_.find(file.guard);
         const std::size_t certain_depth =
-            !file.guard.empty() && (definer == definers_.end() || definer->second == &file) ? 1 : 0;
+            named_like_a_file(file.guard) &&
+                    (definer == definers_.end() || definer->second == &file)
+                ? 1
+                : 0;
         std::size_t done = 0;
         std::size_t depth = 0;
         std::size_t shifted = 0; // the open conditionals whose line numbers an include has moved

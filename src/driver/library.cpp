@@ -40,6 +40,8 @@ Library::Library(const std::string& name) : path_(name) {
 void* Library::symbol(const char* name) const noexcept {
     return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name));
 }
+
+bool Library::defines(const char* name) const noexcept { return symbol(name) != nullptr; }
 #else
 Library::Library(const std::string& name)
     : handle_(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)), path_(name) {
@@ -62,6 +64,11 @@ Library::Library(const std::string& name)
 }
 
 void* Library::symbol(const char* name) const noexcept { return dlsym(handle_, name); }
+
+bool Library::defines(const char* name) const noexcept {
+    Dl_info info{};
+    return dladdr(symbol(name), &info) != 0 && path_ == info.dli_fname;
+}
 #endif
 
 } // namespace clinch::detail

@@ -17,6 +17,8 @@ public:
     // Whether it failed because there is no such library, as opposed to a broken one.
     bool absent() const noexcept { return absent_; }
     void* symbol(const char* name) const noexcept;
+    // Whether the symbol is its own, and not that of a library that it needs.
+    bool defines(const char* name) const noexcept;
 
 private:
     void* handle_ = nullptr;

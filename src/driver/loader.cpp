@@ -29,9 +29,8 @@ using ListPlatforms = cl_int(CL_API_CALL*)(cl_uint, cl_platform_id*, cl_uint*);
 std::string preloaded_library() {
     const std::string preloaded = environment("LD_PRELOAD");
     for (const auto name : split(preloaded, ": "))
-        if (const Library library{std::string(name)}; library &&
-                                                      library.symbol("clCreateImage") != nullptr &&
-                                                      library.symbol("clGetPlatformIDs") != nullptr)
+        if (const Library library{std::string(name)};
+            library && library.defines("clCreateImage") && library.defines("clGetPlatformIDs"))
             return std::string(name);
     return "";
 }

@@ -68,6 +68,7 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access acc
         create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller), bytes,
         access);
     memory->wraps_host = queue;
+    memory->host = reinterpret_cast<std::uintptr_t>(data);
     return view(queue, std::move(memory), 0, bytes);
 }
 
@@ -129,11 +130,18 @@ RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {
 }
 
 std::optional<std::ptrdiff_t> RawBuffer::overlap(const RawBuffer& other) const noexcept {
-    if (bytes() == 0 || other.bytes() == 0 || state->memory != other.state->memory ||
-        state->offset + bytes() <= other.state->offset ||
-        other.state->offset + other.bytes() <= state->offset)
+    if (bytes() == 0 || other.bytes() == 0)
         return std::nullopt;
-    return static_cast<std::ptrdiff_t>(other.state->offset - state->offset);
+    // Two buffers over the user's memory may share it.
+    const Memory& mine = *state->memory;
+    const Memory& theirs = *other.state->memory;
+    const auto shift = static_cast<std::ptrdiff_t>((theirs.host + other.state->offset) -
+                                                   (mine.host + state->offset));
+    if ((&mine != &theirs && (mine.host == 0 || theirs.host == 0)) ||
+        (shift < 0 ? static_cast<std::size_t>(-shift) >= other.bytes()
+                   : static_cast<std::size_t>(shift) >= bytes()))
+        return std::nullopt;
+    return shift;
 }
 
 const RawBuffer& RawBuffer::as(std::size_t size, Caller caller) const {

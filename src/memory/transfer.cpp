@@ -164,9 +164,9 @@ void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller
     }
     state->refuse_if_mapped(0, bytes(), false, caller);
     to.refuse_if_mapped(0, bytes(), true, caller);
-    if (!overlap(target)) {
+    if (const auto shift = overlap(target); !shift) {
         copy(*state, to, 0, bytes(), caller);
-    } else if (state->offset != to.offset) {
+    } else if (*shift != 0) {
         const auto between = allocate(to.queue, {bytes(), 1}, Access::read_write, false, caller);
         copy(*state, *between.state, 0, bytes(), caller);
         copy(*between.state, to, 0, bytes(), caller);

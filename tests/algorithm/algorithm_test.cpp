@@ -183,6 +183,11 @@ TEST_F(Core, ViewsOfOneBufferAreRecognised) {
     EXPECT_EQ(all.download()[(2 * step) - 1], 2 * step);
 }
 
+TEST_F(Core, AFloatIsACondition) {
+    EXPECT_EQ(clinch::copy_if(engine().upload(vector<float>{0.5F, 0, -2}), "x").download(),
+              (vector<float>{0.5F, -2}));
+}
+
 TEST_F(Core, SumsOfEveryLength) {
     for (const std::size_t n : lengths())
         expect_sums<cl_uint>(n);

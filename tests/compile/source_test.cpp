@@ -126,6 +126,16 @@ TEST_F(Sources, EmbeddedFilesBringTheirHeaders) {
     EXPECT_ERROR(ArgumentError, test_kernels.source("other.cl"), "common/offset.h");
 }
 
+TEST_F(Sources, AGuardThatTheCompilerDefinesHidesNoLaterInclude) {
+    folder.write("v.h", "#pragma once\n#define V 7");
+    folder.write(
+        "shim.h",
+        "#ifndef __OPENCL_VERSION__\n#define __OPENCL_VERSION__\n#include \"v.h\"\n#endif");
+    EXPECT_EQ(answer(engine().build_file(folder.write(
+                  "main.cl", "#include \"shim.h\"\n#include \"v.h\"\n" + writing("V")))),
+              7);
+}
+
 TEST_F(Sources, HeadersOfOneNameStayApart) {
     using File = clinch::Embedded::File;
     const std::array first{File{"a.cl", "#include \"common.h\""}, File{"common.h", "#define A 1"}};

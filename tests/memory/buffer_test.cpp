@@ -116,6 +116,9 @@ TEST_F(Buffers, WrappedMemoryHoldsTheResultAfterwards) {
     auto host = counting(1000);
     engine().build(increment_source).kernel("increment")(1000, engine().wrap(host));
     EXPECT_EQ(host[999], 1000);
+    const auto front = engine().wrap(std::span(host).first(500));
+    EXPECT_EQ(front.overlap(engine().wrap(std::span(host).subspan(32))), 128);
+    EXPECT_FALSE(front.overlap(engine().wrap(std::span(host).subspan(500))));
 }
 
 TEST_F(Buffers, DataMovesBetweenEngines) {

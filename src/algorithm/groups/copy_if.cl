@@ -1,6 +1,6 @@
 #include "../common.h"
 
-INLINE uint keeps(X_TYPE x) { return (EXPRESSION) ? 1 : 0; }
+INLINE uint keeps(X_TYPE x) { return (EXPRESSION) != 0; }
 
 // After the expression, so that its short macros leave the names of a struct's members alone.
 #include "counting.h"

@@ -1,6 +1,6 @@
 #include "../common.h"
 
-INLINE uint keeps(X_TYPE x) { return (EXPRESSION) ? 1 : 0; }
+INLINE uint keeps(X_TYPE x) { return (EXPRESSION) != 0; }
 
 KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
     global const X_TYPE* in = input;
