@@ -40,7 +40,7 @@ if(BUILD_SHARED_LIBS AND CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
   set_target_properties(clinch PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 endif()
 generate_export_header(clinch EXPORT_MACRO_NAME CLINCH_API EXPORT_FILE_NAME include/clinch/export.hpp)
-include(src/algorithm/kernels.cmake OPTIONAL)
+include(src/algorithm/kernels.cmake)
 
 if(CLINCH_BUILD_TOOL)
   add_subdirectory(cli)

@@ -11,4 +11,4 @@ endfunction()
 
 clinch_add_benchmark(bench_warm warm.cpp)
 clinch_add_benchmark(bench_cold cold.cpp)
-include(algorithms.cmake OPTIONAL)
+include(algorithms.cmake)

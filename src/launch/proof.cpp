@@ -48,10 +48,10 @@ ShapeProof::ShapeProof(std::string_view text, std::string_view flags) : budget_(
         return;
     lexer_ = std::make_unique<Lexer>(text);
     readable_ = read(*lexer_);
-    for (const Piece& piece : pieces_)
-        for (const Token& token : piece.tokens)
-            readable_ = readable_ &&
-                        (unpaired_.empty() || !(unpaired_.contains(token.text) || token == "##"));
+    if (!unpaired_.empty())
+        for (const Piece& piece : pieces_)
+            for (const Token& token : piece.tokens)
+                readable_ = readable_ && !unpaired_.contains(token.text) && token != "##";
     for (const std::size_t id : declarations_)
         if (readable_)
             index(id);

@@ -153,7 +153,6 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
 }
 
 void hand_out(const std::shared_ptr<Memory>& memory) {
-    memory->pooled = false;
     memory->raw = true;
     if (!forked())
         registry<Memory>().find_or_add(memory->handle.get(), [&] { return memory; });

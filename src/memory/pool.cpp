@@ -65,7 +65,7 @@ void BufferPool::give_back(Memory& memory) {
     const std::scoped_lock lock(context_.mutex);
     stats.live_bytes -= memory.bytes;
     // After a failure the memory is suspect, and its next owner has no part in that failure.
-    if (!memory.pooled || memory.bytes > stats.cap || !memory.mapped.empty() ||
+    if (!memory.pooled || memory.raw || memory.bytes > stats.cap || !memory.mapped.empty() ||
         (memory.use.event && memory.use.event->status() < 0))
         return;
     const Key key{memory.bytes, memory.access};

@@ -31,7 +31,7 @@ struct Memory {
     Access access;
     std::uint64_t identity = next_identity();
     bool counted = false;            // in the pool's live bytes
-    std::atomic<bool> pooled{false}; // goes back to the pool
+    bool pooled = false;             // goes back to the pool, unless `raw`
     std::atomic<bool> raw{false};    // the user has its handle
     std::uintptr_t host = 0;         // the address of the user's memory, if it wraps some
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory

@@ -180,7 +180,7 @@ void QueueState::retire() {
         stalled = false;
         // Some drivers call a command complete although what it waited for has failed.
         if (status == CL_COMPLETE && std::ranges::any_of(ended.event->behind, [&](const auto& e) {
-                return (e->queue != number || !in_order) && e->status() < 0;
+                return !orders(*e) && e->status() < 0;
             }))
             ended.event->inherited = status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         ended.event->behind =

@@ -126,6 +126,10 @@ struct QueueState : std::enable_shared_from_this<QueueState> {
     bool may_pause_profiling = false;
     bool profiling_paused = false;
 
+    // Whether the queue's own order puts later commands behind this one.
+    bool orders(const EventState& event) const noexcept {
+        return in_order && event.queue == number;
+    }
     void pause_profiling(bool paused) noexcept;
 
     // Retires the pending commands that have ended.

@@ -61,8 +61,8 @@ private:
         // Drivers hang or abort on a failed event in a list, so its failure is thrown here. Memory
         // stays usable once that has been told.
         const cl_int status = event->status();
-        const bool in_turn = event->queue == queue_.number && queue_.in_order;
-        if (status < 0 && !in_destructor() && (named || (!event->reported && !in_turn)))
+        if (status < 0 && !in_destructor() &&
+            (named || (!event->reported && !queue_.orders(*event))))
             event->throw_failure(status, caller_);
         if (status >= 0) {
             follow(event, status);
@@ -76,7 +76,7 @@ private:
         if (status == CL_COMPLETE || std::ranges::count(states, event) != 0)
             return;
         states.push_back(event);
-        if (event->queue == queue_.number && queue_.in_order)
+        if (queue_.orders(*event))
             return;
         events.push_back(event->handle.get());
         if (event->queue == 0) {
