@@ -88,6 +88,10 @@ RawBuffer RawBuffer::adopt(const Queue& queue, cl_mem raw, Caller caller) {
 
 std::size_t RawBuffer::bytes() const noexcept { return state ? state->bytes : 0; }
 
+Access RawBuffer::access() const noexcept {
+    return bytes() != 0 ? state->memory->access : Access::read_write;
+}
+
 const Queue& RawBuffer::queue(Caller caller) const {
     if (!state)
         refuse(CL_INVALID_MEM_OBJECT, caller,

@@ -128,7 +128,7 @@ struct Box {
 
 Image create_over(const detail::RawBuffer& buffer, ImageFormat format, Caller caller) {
     const Queue& queue = buffer.queue(caller);
-    const Access access = buffer.bytes() != 0 ? buffer.state->memory->access : Access::read_write;
+    const Access access = buffer.access();
     const auto make = [&](std::size_t width) {
         return create(queue, ImageKind::image1d_buffer, {width}, format, access, buffer.native(),
                       caller);

@@ -33,6 +33,7 @@ public:
     static RawBuffer adopt(const Queue& queue, cl_mem raw, Caller caller);
 
     std::size_t bytes() const noexcept;
+    Access access() const noexcept;
     const Queue& queue(Caller caller) const;
     cl_mem native() const;
     RawBuffer slice(std::size_t offset, Elements n, Caller caller) const;
@@ -115,6 +116,8 @@ public:
     std::size_t size_bytes() const noexcept { return raw_.bytes(); }
     /// Whether there are no elements.
     bool empty() const noexcept { return raw_.bytes() == 0; }
+    /// What kernels may do with it; anything, if it is empty.
+    Access access() const noexcept { return raw_.access(); }
     /// The queue that its transfers go on.
     const Queue& queue(Caller caller = {}) const { return raw_.queue(caller); }
 
