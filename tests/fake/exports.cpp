@@ -9,12 +9,34 @@
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 #ifndef AS_LOADER
+namespace {
+
+void* CL_API_CALL function_address(cl_platform_id /*platform*/, const char* wanted) {
+#define CLINCH_ENTRY(name, ...)                                                                    \
+    if (std::string_view(wanted) == #name)                                                         \
+        return reinterpret_cast<void*>(fake::dispatch().name);
+#include <clinch/driver/entry_points.def>
+    return nullptr;
+}
+
+cl_int CL_API_CALL take_dispatch_data(cl_platform_id /*platform*/, void* data) {
+    fake::set_dispatch_data(data);
+    return CL_SUCCESS;
+}
+
+} // namespace
+
 namespace exported {
 EXPORT void* CL_API_CALL fake_lookup(const char* name) asm("clGetExtensionFunctionAddress");
 void* CL_API_CALL fake_lookup(const char* name) {
-    if (std::string_view(name) == "clIcdGetPlatformIDsKHR")
+    const std::string_view wanted = name;
+    if (wanted == "clIcdGetPlatformIDsKHR")
         return reinterpret_cast<void*>(fake::dispatch().clGetPlatformIDs);
-    return std::string_view(name) == "clGetPlatformInfo"
+    if (wanted == "clIcdGetFunctionAddressForPlatformKHR")
+        return reinterpret_cast<void*>(function_address);
+    if (wanted == "clIcdSetPlatformDispatchDataKHR")
+        return reinterpret_cast<void*>(take_dispatch_data);
+    return wanted == "clGetPlatformInfo"
                ? reinterpret_cast<void*>(fake::dispatch().clGetPlatformInfo)
                : nullptr;
 }

@@ -1,14 +1,24 @@
 // A small OpenCL driver for tests. Commands run at once, on the host.
 //
 // FAKE_OPENCL describes its machine in JSON; every key is optional:
-//   {"on_list": "crash" | "hang", "platforms": [{"name", "version", "suffix", "list_error": code,
-//     "devices": [{"name", "type": "gpu" | "cpu" | "accelerator", "units", "memory", "unified",
-//       "available", "compiler", "version", "driver", "extensions", "uuid": byte, "bus": number,
+//   {"on_list": "crash" | "hang", "icd": "1" | "1 and 2" | "2",
+//    "platforms": [{"name", "version", "suffix", "list_error": code,
+//     "devices": [{"name", "vendor", "type": "gpu" | "cpu" | "accelerator", "units", "memory",
+//       "unified", "available", "compiler", "linker", "spirv", "svm": "coarse" | "fine", "version",
+//       "driver", "extensions", "uuid": byte, "bus": number, "address_bits", "max_group",
 //       "twice": listed twice, "silent": [queries that it does not answer],
 //       "context_error": code, "build_error": code, "launch_error": code}]}]}
-// Without it there is one platform with one discrete GPU.
+// Without it there is one platform with one discrete GPU. More keys make a device play a vendor's:
+//   "capability": [major, minor]  NVIDIA's compute capability
+//   "simds": [count, width]       what AMD says that a compute unit has
+//   "sub_groups": [sizes]         Intel's sub-group sizes
+//   "max_group_amd": size         ROCm's true limit, which only a kernel that requires its group
+//                                 may reach; with a group given, a range must fit 32 bits
+//   "lists_first_device": true    a program lists the kernels of its first device, as on Intel GPUs
+//   "renames": [names]            kernels of these names get the prefix _cl_, as on PoCL
 //
-// Its compiler reads `kernel void name(...)` headers of built-in types. A kernel named `increment`
+// Its compiler reads `kernel void name(...)` headers of built-in types, and reqd_work_group_size
+// with three numbers before the name. SPIR-V is read as such text too. A kernel named `increment`
 // adds 1 to the ints of its first argument; others do nothing.
 #pragma once
 
@@ -16,6 +26,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
 
+#include <cstdint>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -26,6 +37,20 @@
 namespace fake {
 
 const cl_icd_dispatch& dispatch();
+
+// What a driver of cl_khr_icd 2 puts in two slots of its table.
+constexpr auto icd2_tag =
+    static_cast<std::intptr_t>(sizeof(void*) == 4 ? 0x434C3331 : 0x4F50454E434C3331);
+
+// Every handle points to one of these. A loader jumps through the table, or if that has the tag,
+// through what it has given as the data.
+struct Head {
+    const cl_icd_dispatch* table;
+    void* dispatch_data;
+};
+// What new objects start with.
+Head& head();
+void set_dispatch_data(void* data);
 
 // The answers to an object's queries.
 struct Answers : std::map<cl_uint, std::string> {
@@ -45,15 +70,14 @@ struct Answers : std::map<cl_uint, std::string> {
     cl_int answer(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };
 
-// Every handle points to one of these, whose first member the loader jumps through.
 struct Object {
-    const cl_icd_dispatch* table = &dispatch();
+    Head start = head();
     Answers answers;
     long references = 1;
-    std::vector<Object*> children; // a platform's devices
-    Object* parent = nullptr;      // retained
-    Object* device = nullptr;
-    std::map<std::string, cl_int> errors; // of a platform or device
+    std::vector<Object*> children;        // the devices of a platform, a context or a program
+    Object* parent = nullptr;             // retained
+    Object* device = nullptr;             // of a program: the one that it was built for
+    std::map<std::string, cl_int> errors; // and habits, of a platform or device
     std::string bytes;                    // a buffer's contents, or a program's text
     char* data = nullptr;
     std::vector<Answers> parameters; // a kernel's

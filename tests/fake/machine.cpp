@@ -12,13 +12,37 @@ namespace {
 
 using Json = nlohmann::json;
 
+void add_vendor_answers(Object& device, const Json& d) {
+    Answers& a = device.answers;
+    const auto two_numbers = [&](const char* key, cl_uint first, cl_uint second) {
+        if (d.contains(key)) {
+            a.set(first, d[key].at(0).get<cl_uint>());
+            a.set(second, d[key].at(1).get<cl_uint>());
+        }
+    };
+    two_numbers("capability", CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    two_numbers("simds", CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD, CL_DEVICE_SIMD_WIDTH_AMD);
+    for (const std::size_t size : d.value("sub_groups", std::vector<std::size_t>()))
+        a[CL_DEVICE_SUB_GROUP_SIZES_INTEL].append(reinterpret_cast<const char*>(&size),
+                                                  sizeof size);
+    if (const auto most = d.value<std::size_t>("max_group_amd", 0); most != 0) {
+        a.set(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD, most);
+        a[CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD] = a[CL_DEVICE_MAX_WORK_GROUP_SIZE];
+        a.set(CL_DEVICE_MAX_WORK_ITEM_SIZES, std::array{most, most, most});
+    }
+    device.errors["lists_first_device"] = d.value("lists_first_device", false) ? 1 : 0;
+    for (const auto& name : d.value("renames", std::vector<std::string>()))
+        device.errors["renames " + name] = 1;
+}
+
 Object* make_device(Object* platform, const Json& d) {
     auto* device = new Object;
     Answers& a = device->answers;
     const std::string type = d.value("type", "gpu");
     const auto memory = d.value<cl_ulong>("memory", cl_ulong{4} << 30);
     a.text(CL_DEVICE_NAME, d.value("name", "Fake GPU"));
-    a.text(CL_DEVICE_VENDOR, "Fake Inc.");
+    a.text(CL_DEVICE_VENDOR, d.value("vendor", "Fake Inc."));
     a.text(CL_DEVICE_VERSION, d.value("version", "OpenCL 1.2 fake"));
     a.text(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2");
     a.text(CL_DRIVER_VERSION, d.value("driver", "1.0"));
@@ -33,11 +57,11 @@ Object* make_device(Object* platform, const Json& d) {
     a.set<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE, d.value("compiler", true) ? 1 : 0);
     a.set<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY, d.value("unified", type == "cpu") ? 1 : 0);
     a.set<cl_bool>(CL_DEVICE_IMAGE_SUPPORT, 0);
-    a.set<cl_bool>(CL_DEVICE_LINKER_AVAILABLE, 0);
+    a.set<cl_bool>(CL_DEVICE_LINKER_AVAILABLE, d.value("linker", false) ? 1 : 0);
     a.set<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS, d.value("units", 8U));
-    a.set<cl_uint>(CL_DEVICE_ADDRESS_BITS, 64);
+    a.set<cl_uint>(CL_DEVICE_ADDRESS_BITS, d.value("address_bits", 64U));
     a.set<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN, 1024);
-    a.set<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE, 1024);
+    a.set<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE, d.value("max_group", 1024U));
     a.set(CL_DEVICE_MAX_WORK_ITEM_SIZES, std::array<std::size_t, 3>{1024, 1024, 64});
     a.set(CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     a.set(CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory);
@@ -47,6 +71,13 @@ Object* make_device(Object* platform, const Json& d) {
         a[CL_DEVICE_UUID_KHR].assign(16, static_cast<char>(d.value("uuid", 0)));
     if (d.contains("bus"))
         a.set(CL_DEVICE_PCI_BUS_INFO_KHR, std::array<cl_uint, 4>{0, d.value("bus", 0U), 0, 0});
+    if (d.value("spirv", false))
+        a.text(CL_DEVICE_IL_VERSION, "SPIR-V_1.2");
+    if (d.contains("svm"))
+        a.set<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES,
+                           CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                               (d["svm"] == "fine" ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0));
+    add_vendor_answers(*device, d);
     // JSON cannot hold every byte, so a name may be given as their numbers.
     for (const int byte : d.value("name_bytes", std::vector<int>()))
         a[CL_DEVICE_NAME].insert(a[CL_DEVICE_NAME].size() - 1, 1, static_cast<char>(byte));
@@ -57,6 +88,14 @@ Object* make_device(Object* platform, const Json& d) {
     return device;
 }
 
+// A driver that serves older loaders too keeps its functions beside the tags.
+void use_icd2(bool keep_functions) {
+    static cl_icd_dispatch tagged = keep_functions ? dispatch() : cl_icd_dispatch{};
+    std::memcpy(static_cast<void*>(&tagged.clGetPlatformIDs), &icd2_tag, sizeof icd2_tag);
+    std::memcpy(static_cast<void*>(&tagged.clUnloadCompiler), &icd2_tag, sizeof icd2_tag);
+    head().table = &tagged;
+}
+
 const std::vector<Object*>& platforms() {
     static const auto& all = *[] {
         const char* text = std::getenv("FAKE_OPENCL");
@@ -65,6 +104,8 @@ const std::vector<Object*>& platforms() {
             std::abort();
         if (machine.value("on_list", "") == "hang")
             std::this_thread::sleep_for(std::chrono::minutes(5));
+        if (const std::string icd = machine.value("icd", "1"); icd != "1")
+            use_icd2(icd != "2");
         const Json one = Json::array({Json::object()});
         auto* list = new std::vector<Object*>;
         for (const Json& p : machine.value("platforms", one)) {
@@ -96,6 +137,20 @@ cl_int give_list(const std::vector<Object*>& all, cl_uint room, Handle* out, cl_
 }
 
 } // namespace
+
+Head& head() {
+    static Head one{&dispatch(), nullptr};
+    return one;
+}
+
+void set_dispatch_data(void* data) {
+    head().dispatch_data = data;
+    for (Object* platform : platforms()) {
+        platform->start = head();
+        for (Object* device : platform->children)
+            device->start = head();
+    }
+}
 
 State& state() {
     static State& one = *new State;

@@ -64,16 +64,44 @@ cl_int finish(cl_command_queue queue, cl_event* event, long nanoseconds = 1000) 
     return CL_SUCCESS;
 }
 
-// Each kernel's name and the text of its parameters.
-std::map<std::string, std::string> kernels_of(const std::string& text) {
-    constexpr std::string_view head = "kernel void ";
-    std::map<std::string, std::string> found;
-    for (auto at = text.find(head); at != std::string::npos; at = text.find(head, at + 1)) {
+struct Header {
+    std::string parameters;
+    std::array<size_t, 3> required_group{};
+};
+
+// The kernels of a program, under the names that its device gives them.
+std::map<std::string, Header> kernels_of(const Object& program) {
+    constexpr std::string_view attribute = "reqd_work_group_size(";
+    const std::string& text = program.bytes;
+    std::map<std::string, Header> found;
+    for (auto at = text.find("void "); at != std::string::npos; at = text.find("void ", at + 1)) {
+        const auto start = text.find_last_of(";}", at) + 1;
+        const std::string before = text.substr(start, at - start);
+        if (before.find("kernel ") == std::string::npos || before.find('{') != std::string::npos)
+            continue;
         const auto open = text.find('(', at);
-        found[text.substr(at + head.size(), open - at - head.size())] =
-            text.substr(open + 1, text.find(')', open) - open - 1);
+        const std::string name = text.substr(at + 5, open - at - 5);
+        Header& header =
+            found[program.device->errors["renames " + name] != 0 ? "_cl_" + name : name];
+        header.parameters = text.substr(open + 1, text.find(')', open) - open - 1);
+        if (const auto sizes = before.find(attribute); sizes != std::string::npos) {
+            std::istringstream in(before.substr(sizes + attribute.size()));
+            char comma = 0;
+            for (size_t& side : header.required_group)
+                in >> side >> comma;
+        }
     }
     return found;
+}
+
+// 256 items, unless the kernel requires a group that the hardware can run.
+size_t largest_group(const Answers& device, const std::array<size_t, 3>& required) {
+    const auto reported = device.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    const size_t most = device.contains(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD)
+                            ? device.get<size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD)
+                            : reported;
+    const size_t items = required[0] * required[1] * required[2];
+    return items != 0 && items <= most ? items : std::min<size_t>(reported, 256);
 }
 
 Answers parse_parameter(const std::string& text) {
@@ -94,19 +122,44 @@ Answers parse_parameter(const std::string& text) {
     return a;
 }
 
-cl_int fill_program(Object& program, std::string text, bool from_binary) {
-    program.errors["from_binary"] = from_binary ? 1 : 0;
-    std::string names;
-    for (const auto& kernel : kernels_of(text))
-        names += (names.empty() ? "" : ";") + kernel.first;
-    program.answers.text(CL_PROGRAM_KERNEL_NAMES, names);
-    program.answers.set(CL_PROGRAM_NUM_KERNELS, kernels_of(text).size());
-    program.answers.set(CL_PROGRAM_DEVICES, program.device);
+std::vector<Object*> objects(const cl_device_id* devices, cl_uint count) {
+    std::vector<Object*> all(count);
+    std::transform(devices, devices + count, all.begin(), object);
+    return all;
+}
+
+template <class T>
+std::string bytes_of(const std::vector<T>& values) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a handle
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+cl_int fill_program(Object& program, std::string text, std::vector<Object*> devices) {
+    program.answers[CL_PROGRAM_DEVICES] = bytes_of(devices);
     program.answers.set(CL_PROGRAM_CONTEXT, program.parent);
-    program.answers.set(CL_PROGRAM_BINARY_SIZES, text.size());
     program.answers.text(CL_PROGRAM_BUILD_LOG, "");
+    program.children = std::move(devices);
     program.bytes = std::move(text);
     return CL_SUCCESS;
+}
+
+// A program is built for one of its devices at a time.
+cl_int build_program(Object& program, Object* device) {
+    program.device = device;
+    const bool forgets = device->errors["lists_first_device"] != 0 && device != program.children[0];
+    const auto listed = forgets ? std::map<std::string, Header>() : kernels_of(program);
+    std::string names;
+    for (const auto& kernel : listed)
+        names += (names.empty() ? "" : ";") + kernel.first;
+    program.answers.text(CL_PROGRAM_KERNEL_NAMES, names);
+    program.answers.set(CL_PROGRAM_NUM_KERNELS, listed.size());
+    std::vector<size_t> sizes(program.children.size());
+    std::ranges::transform(program.children, sizes.begin(), [&](const Object* each) {
+        return each == device ? program.bytes.size() : 0;
+    });
+    program.answers[CL_PROGRAM_BINARY_SIZES] = bytes_of(sizes);
+    program.answers.set<cl_build_status>(CL_PROGRAM_BUILD_STATUS, CL_BUILD_SUCCESS);
+    return device->errors["build_error"];
 }
 
 // A launch is slow in the driver's own shape, and quickest in groups that are 8 wide.
@@ -115,12 +168,20 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
     FAKE_CALL(clEnqueueNDRangeKernel);
     if (const cl_int code = object(queue)->device->errors["launch_error"])
         return code;
+    const Answers& limits = object(kernel)->answers;
+    const auto required = limits.get<std::array<size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    const bool rocm = object(queue)->device->answers.contains(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD);
     std::size_t items = 1;
     std::size_t group_items = 1;
     for (cl_uint d = 0; d < dimensions; ++d) {
         items *= size[d];
-        group_items *= group != nullptr ? group[d] : 1;
-        if (group != nullptr && (size[d] % group[d] != 0 || group_items > 256))
+        if (group == nullptr)
+            continue;
+        group_items *= group[d];
+        if (rocm && size[d] > UINT32_MAX)
+            return CL_INVALID_GLOBAL_WORK_SIZE;
+        if (size[d] % group[d] != 0 || (required[0] != 0 && group[d] != required.at(d)) ||
+            group_items > limits.get<size_t>(CL_KERNEL_WORK_GROUP_SIZE))
             return CL_INVALID_WORK_GROUP_SIZE;
     }
     state().counts["group_width"] = group != nullptr ? static_cast<long>(group[0]) : 0;
@@ -163,17 +224,22 @@ void add_shared_functions(cl_icd_dispatch& t) {
 }
 
 void add_queue_functions(cl_icd_dispatch& t) {
-    t.clCreateContext = [](auto, cl_uint, const cl_device_id* devices, auto, void*, cl_int* code) {
+    t.clCreateContext = [](auto, cl_uint count, const cl_device_id* devices, auto, void*,
+                           cl_int* code) {
         return create<cl_context>("clCreateContext", nullptr, code, [&](Object& context) {
-            context.device = object(devices[0]);
-            context.answers.set(CL_CONTEXT_DEVICES, context.device);
+            context.children = objects(devices, count);
+            context.device = context.children[0];
+            context.answers[CL_CONTEXT_DEVICES] = bytes_of(context.children);
             return context.device->errors["context_error"];
         });
     };
-    t.clCreateCommandQueue = [](cl_context context, cl_device_id, cl_command_queue_properties,
-                                cl_int* code) {
-        return create<cl_command_queue>("clCreateCommandQueue", context, code,
-                                        [](Object&) { return CL_SUCCESS; });
+    t.clCreateCommandQueue = [](cl_context context, cl_device_id device,
+                                cl_command_queue_properties, cl_int* code) {
+        return create<cl_command_queue>("clCreateCommandQueue", context, code, [&](Object& queue) {
+            queue.device = object(device);
+            queue.answers.set(CL_QUEUE_DEVICE, device);
+            return CL_SUCCESS;
+        });
     };
     t.clFlush = [](cl_command_queue) { return Call("clFlush").code; };
     t.clFinish = [](cl_command_queue) { return Call("clFinish").code; };
@@ -248,42 +314,122 @@ void add_buffer_functions(cl_icd_dispatch& t) {
     };
 }
 
+// Shared memory by the address that the host has. As on ROCm, a coarse-grained block has a copy on
+// the device that mapping carries to and fro, and a fine-grained one lies in the host's memory.
+std::map<const void*, Object>& shared_blocks() {
+    static auto& all = *new std::map<const void*, Object>;
+    return all;
+}
+
+void add_svm_functions(cl_icd_dispatch& t) {
+    t.clSVMAlloc = [](cl_context, cl_svm_mem_flags flags, size_t size, cl_uint) -> void* {
+        const Call call("clSVMAlloc");
+        const bool fine = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+        state().counts[fine ? "svm_on_host" : "svm_on_device"] += static_cast<long>(size);
+        char* host = new char[size];
+        Object& block = shared_blocks()[host];
+        block.bytes.resize(size);
+        block.data = fine ? host : block.bytes.data();
+        return host;
+    };
+    t.clEnqueueSVMFree = [](cl_command_queue queue, cl_uint, void** blocks, auto, void*, auto, auto,
+                            cl_event* event) {
+        FAKE_CALL(clEnqueueSVMFree);
+        shared_blocks().erase(blocks[0]);
+        delete[] static_cast<char*>(blocks[0]);
+        return finish(queue, event);
+    };
+    t.clEnqueueSVMMap = [](cl_command_queue queue, cl_bool, cl_map_flags, void* host, size_t size,
+                           auto, auto, cl_event* event) {
+        FAKE_CALL(clEnqueueSVMMap);
+        std::memmove(host, shared_blocks().at(host).data, size);
+        return finish(queue, event);
+    };
+    t.clEnqueueSVMUnmap = [](cl_command_queue queue, void* host, auto, auto, cl_event* event) {
+        FAKE_CALL(clEnqueueSVMUnmap);
+        const Object& block = shared_blocks().at(host);
+        std::memmove(block.data, host, block.bytes.size());
+        return finish(queue, event);
+    };
+    t.clSetKernelArgSVMPointer = [](cl_kernel kernel, cl_uint index, const void* host) {
+        FAKE_CALL(clSetKernelArgSVMPointer);
+        object(kernel)->arguments.at(index) = &shared_blocks().at(host);
+        return CL_SUCCESS;
+    };
+    t.clSetKernelExecInfo = [](cl_kernel, cl_uint, size_t, const void*) {
+        return Call("clSetKernelExecInfo").code;
+    };
+}
+
 void add_program_functions(cl_icd_dispatch& t) {
     t.clCreateProgramWithSource = [](cl_context context, cl_uint, const char** text, const size_t*,
                                      cl_int* code) {
-        return create<cl_program>("clCreateProgramWithSource", context, code,
-                                  [&](Object& p) { return fill_program(p, text[0], false); });
-    };
-    t.clCreateProgramWithBinary = [](cl_context context, cl_uint, auto, const size_t* size,
-                                     const unsigned char** bytes, cl_int*, cl_int* code) {
-        return create<cl_program>("clCreateProgramWithBinary", context, code, [&](Object& p) {
-            return fill_program(p, {bytes[0], bytes[0] + *size}, true);
+        return create<cl_program>("clCreateProgramWithSource", context, code, [&](Object& p) {
+            return fill_program(p, text[0], p.parent->children);
         });
     };
-    t.clBuildProgram = [](cl_program program, cl_uint, auto, const char*, auto, void*) {
-        FAKE_CALL(clBuildProgram);
-        return object(program)->device->errors["build_error"];
+    t.clCreateProgramWithIL = [](cl_context context, const void* il, size_t size, cl_int* code) {
+        return create<cl_program>("clCreateProgramWithIL", context, code, [&](Object& p) {
+            return fill_program(p, {static_cast<const char*>(il), size}, p.parent->children);
+        });
     };
-    t.clGetProgramInfo = [](cl_program program, cl_uint query, size_t room, void* out,
+    t.clCreateProgramWithBinary = [](cl_context context, cl_uint count, const cl_device_id* devices,
+                                     const size_t* size, const unsigned char** bytes, cl_int*,
+                                     cl_int* code) {
+        return create<cl_program>("clCreateProgramWithBinary", context, code, [&](Object& p) {
+            p.errors["from_binary"] = 1;
+            return fill_program(p, {bytes[0], bytes[0] + *size}, objects(devices, count));
+        });
+    };
+    t.clBuildProgram = [](cl_program program, cl_uint, const cl_device_id* devices, const char*,
+                          auto, void*) {
+        FAKE_CALL(clBuildProgram);
+        return build_program(*object(program), object(devices[0]));
+    };
+    t.clCompileProgram = [](cl_program, cl_uint, auto, const char*, cl_uint, auto, auto, auto,
+                            void*) { return Call("clCompileProgram").code; };
+    t.clLinkProgram = [](cl_context context, cl_uint count, const cl_device_id* devices,
+                         const char*, cl_uint part_count, const cl_program* parts, auto, void*,
+                         cl_int* code) {
+        return create<cl_program>("clLinkProgram", context, code, [&](Object& p) {
+            std::string text;
+            for (cl_uint i = 0; i < part_count; ++i)
+                text += object(parts[i])->bytes;
+            fill_program(p, text, objects(devices, count));
+            return build_program(p, p.children[0]);
+        });
+    };
+    t.clGetProgramInfo = [](cl_program handle, cl_uint query, size_t room, void* out,
                             size_t* size) {
         FAKE_CALL(clGetProgramInfo);
+        const Object& program = *object(handle);
         if (query != CL_PROGRAM_BINARIES)
-            return object(program)->answers.answer(query, room, out, size);
+            return program.answers.answer(query, room, out, size);
         ++state().counts["binaries"];
-        object(program)->bytes.copy(*static_cast<char**>(out), std::string::npos);
+        const auto place =
+            std::ranges::find(program.children, program.device) - program.children.begin();
+        program.bytes.copy(static_cast<char**>(out)[place], std::string::npos);
         return CL_SUCCESS;
     };
     t.clCreateKernel = [](cl_program program, const char* name, cl_int* code) {
         return create<cl_kernel>("clCreateKernel", program, code, [&](Object& kernel) {
-            std::istringstream list(kernels_of(kernel.parent->bytes).at(name));
+            const auto all = kernels_of(*kernel.parent);
+            if (!all.contains(name))
+                return CL_INVALID_KERNEL_NAME;
+            const auto& [parameters, required_group] = all.at(name);
+            std::istringstream list(parameters);
             for (std::string parameter; std::getline(list, parameter, ',');)
                 kernel.parameters.push_back(parse_parameter(parameter));
             kernel.arguments.resize(kernel.parameters.size());
             kernel.bytes = name;
+            kernel.answers.text(CL_KERNEL_FUNCTION_NAME, name);
+            kernel.answers.set(CL_KERNEL_PROGRAM, program);
+            kernel.answers.set(CL_KERNEL_CONTEXT, kernel.parent->parent);
             kernel.answers.set(CL_KERNEL_NUM_ARGS, static_cast<cl_uint>(kernel.parameters.size()));
-            kernel.answers.set<size_t>(CL_KERNEL_WORK_GROUP_SIZE, 256);
+            kernel.answers.set(CL_KERNEL_WORK_GROUP_SIZE,
+                               largest_group(kernel.device->answers, required_group));
             kernel.answers.set<size_t>(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 32);
-            kernel.answers.set(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, std::array<size_t, 3>{});
+            kernel.answers.set(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required_group);
             kernel.answers.set<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE, 0);
             kernel.answers.set<cl_ulong>(CL_KERNEL_PRIVATE_MEM_SIZE, 0);
             return CL_SUCCESS;
@@ -311,6 +457,7 @@ void add_object_functions(cl_icd_dispatch& table) {
     add_shared_functions(table);
     add_queue_functions(table);
     add_buffer_functions(table);
+    add_svm_functions(table);
     add_program_functions(table);
 }
 
