@@ -28,17 +28,17 @@ constexpr std::string_view magic = "clinch 1";
 constexpr std::size_t key_digits = 32;
 
 fs::path cache_folder() {
-    if (const auto chosen = environment("CLINCH_CACHE_DIR"); !chosen.empty())
+    if (const auto chosen = trusted_environment("CLINCH_CACHE_DIR"); !chosen.empty())
         return lower(chosen) == "off" ? "" : chosen;
 #if defined(_WIN32)
-    const fs::path home = environment("LOCALAPPDATA");
+    const fs::path home = trusted_environment("LOCALAPPDATA");
     const fs::path below = "clinch";
 #elif defined(__APPLE__)
-    const fs::path home = environment("HOME");
+    const fs::path home = trusted_environment("HOME");
     const fs::path below = "Library/Caches/clinch";
 #else
-    const bool xdg = environment("XDG_CACHE_HOME").starts_with('/');
-    const fs::path home = environment(xdg ? "XDG_CACHE_HOME" : "HOME");
+    const bool xdg = trusted_environment("XDG_CACHE_HOME").starts_with('/');
+    const fs::path home = trusted_environment(xdg ? "XDG_CACHE_HOME" : "HOME");
     const fs::path below = xdg ? "clinch" : ".cache/clinch";
 #endif
     return home.empty() ? home : home / below;

@@ -7,6 +7,10 @@
 #include <cmath>
 #include <cstdlib>
 
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+
 namespace clinch::detail {
 
 std::string_view trim(std::string_view text) {
@@ -90,6 +94,16 @@ std::optional<bool> environment_switch(const char* name) {
 std::string environment(const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr ? value : "";
+}
+
+std::string trusted_environment(const char* name) {
+#if defined(_WIN32)
+    return environment(name);
+#elif defined(__linux__)
+    return secure_getenv(name) != nullptr ? environment(name) : "";
+#else
+    return issetugid() == 0 ? environment(name) : "";
+#endif
 }
 
 } // namespace clinch::detail

@@ -26,6 +26,9 @@ std::string format_bytes(std::uint64_t bytes);
 std::optional<std::uint64_t> parse_bytes(std::string_view text);
 // Empty if the variable is not set.
 std::string environment(const char* name);
+// For a variable that names code to load or a place to write. It is also empty in a process with
+// more rights than whoever set its environment: a set-user-ID one, say.
+std::string trusted_environment(const char* name);
 
 // Whether a variable turns something on or off, if it is set.
 std::optional<bool> environment_switch(const char* name);
