@@ -28,7 +28,9 @@ function(clinch_own_target target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_definitions(${target} PRIVATE FMT_HEADER_ONLY $<$<BOOL:${WIN32}>:NOMINMAX>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
-  if(NOT MSVC)
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /utf-8) # fmt 11 and later insist on it
+  else()
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
       # GCC gives the first for unity builds and the other two, wrongly, for fmt.
       "$<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage;-Wno-array-bounds;-Wno-stringop-overflow>")

@@ -11,6 +11,9 @@
 #include <pthread.h>
 #include <unistd.h>
 #endif
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 namespace clinch::detail {
 namespace {
@@ -40,7 +43,7 @@ struct MainThreadExit {
 #ifdef __APPLE__
         if (pthread_main_np() != 0)
 #else
-        if (gettid() == getpid())
+        if (syscall(SYS_gettid) == getpid()) // glibc has gettid() only from 2.30
 #endif
             begin_exit(false);
     }
