@@ -2,11 +2,9 @@
 #include "driver/loader.hpp"
 
 #include "driver/fail.hpp"
-#include "driver/library.hpp"
+#include "driver/icd.hpp"
 #include "driver/process.hpp"
 #include "driver/query.hpp"
-
-#include <CL/cl_icd.h>
 
 #include <algorithm>
 
@@ -23,11 +21,9 @@ constexpr std::array loader_names{"/System/Library/Frameworks/OpenCL.framework/O
 constexpr std::array loader_names{"libOpenCL.so.1", "libOpenCL.so"};
 #endif
 
-using ListPlatforms = cl_int(CL_API_CALL*)(cl_uint, cl_platform_id*, cl_uint*);
-
 // The OpenCL library that a tool such as Oclgrind has put in front of the system's, if any.
 std::string preloaded_library() {
-    const std::string preloaded = environment("LD_PRELOAD");
+    const std::string preloaded = trusted_environment("LD_PRELOAD");
     for (const auto name : split(preloaded, ": "))
         if (const Library library{std::string(name)};
             library && library.defines("clCreateImage") && library.defines("clGetPlatformIDs"))
@@ -37,7 +33,7 @@ std::string preloaded_library() {
 
 // The one library that the user has asked for, if any.
 std::string chosen_library() {
-    const std::string chosen = environment("CLINCH_DRIVER");
+    const std::string chosen = trusted_environment("CLINCH_DRIVER");
     return chosen.empty() ? preloaded_library() : chosen;
 }
 
@@ -48,7 +44,7 @@ std::vector<std::string> unregistered_drivers() {
     if (!(chosen_library() + environment("OCL_ICD_VENDORS") + environment("OPENCL_VENDOR_PATH"))
              .empty())
         return names;
-    const std::string listed = environment("OCL_ICD_FILENAMES");
+    const std::string listed = trusted_environment("OCL_ICD_FILENAMES");
     for (const auto name : split(listed, ":"))
         names.emplace_back(name);
     names.emplace_back("libnvidia-opencl.so.1");
@@ -56,16 +52,7 @@ std::vector<std::string> unregistered_drivers() {
     return names;
 }
 
-ListPlatforms vendor_entry(const Library& library) {
-    using Lookup = void*(CL_API_CALL*)(const char*);
-    void* found = nullptr;
-    if (void* lookup = library.symbol("clGetExtensionFunctionAddress"))
-        found = reinterpret_cast<Lookup>(lookup)("clIcdGetPlatformIDsKHR");
-    return reinterpret_cast<ListPlatforms>(
-        found != nullptr ? found : library.symbol("clIcdGetPlatformIDsKHR"));
-}
-
-cl_int append_platforms(ListPlatforms list, std::vector<cl_platform_id>& all) {
+cl_int append_platforms(Vendor::ListPlatforms list, std::vector<cl_platform_id>& all) {
     cl_uint count = 0;
     cl_int code = list(0, nullptr, &count);
     std::vector<cl_platform_id> found(code == CL_SUCCESS ? std::min(count, 4096U) : 0);
@@ -77,53 +64,41 @@ cl_int append_platforms(ListPlatforms list, std::vector<cl_platform_id>& all) {
     return code;
 }
 
-// 120 for "OpenCL 1.2 ...", and 0 if the platform does not say.
-template <class Function>
-int platform_version(Function get_info, cl_platform_id platform) {
-    std::string text;
-    if (query_bytes(text, get_info, platform, CL_PLATFORM_VERSION) != CL_SUCCESS)
-        return 0;
-    const auto at = text.find('.');
-    if (at == std::string::npos || at == 0)
-        return 0;
-    return (parse_number<int>(text.substr(at - 1, 1)).value_or(0) * 100) +
-           (parse_number<int>(text.substr(at + 1, 1)).value_or(0) * 10);
+void require_slot(cl_platform_id platform, const char* name, Caller caller) {
+    if (has_empty_slot(api(), platform, name))
+        fail(CL_INVALID_OPERATION, caller, "the driver of {} has no {}",
+             query<std::string>(caller, api().clGetPlatformInfo, platform, CL_PLATFORM_NAME), name);
 }
 
-// Fills the table from `find(name, since, slot)`. Returns the first required name that it lacks.
-template <class Find>
-const char* fill(Api& table, Find find) {
-    const char* missing = nullptr;
-    const auto set = [&](auto& entry, int since, std::size_t slot) {
-        entry.pointer = reinterpret_cast<decltype(entry.pointer)>(find(entry.name, since, slot));
-        if (!entry && since != 0 && since <= 120 && missing == nullptr)
-            missing = entry.name;
-    };
-#define CLINCH_ENTRY(function, since, ...)                                                         \
-    set(table.function, since, offsetof(cl_icd_dispatch, function) / sizeof(void*));
-#include <clinch/driver/entry_points.def>
-    return missing;
+// Drivers leave out retired and optional functions, and a loader would jump to null. Calls of those
+// past 1.2 are checked along with the version; an older one gets the check put in front of it here.
+template <auto Member>
+void check_slot_first(Api& table) {
+    static const auto real = table.*Member;
+    if (real)
+        (table.*Member).pointer = [](auto object, auto... rest) {
+            require_slot(platform_of(object), real.name, {});
+            return real.pointer(object, rest...);
+        };
 }
 
-// A vendor's driver exports next to nothing. Its platforms begin with a pointer to its functions.
-void fill_from_vendor(Api& table, ListPlatforms list) {
-    table = {};
-    std::vector<cl_platform_id> platforms;
-    append_platforms(list, platforms);
-    if (!platforms.empty()) {
-        const auto* dispatch = *reinterpret_cast<const cl_icd_dispatch* const*>(platforms[0]);
-        const int version =
-            std::max(110, platform_version(dispatch->clGetPlatformInfo, platforms[0]));
-        fill(table, [&](const char*, int since, std::size_t slot) {
-            return since <= version ? reinterpret_cast<void* const*>(dispatch)[slot] : nullptr;
-        });
-    }
-    table.clGetPlatformIDs.pointer = list;
+void check_optional_slots(Api& table) {
+    check_slot_first<&Api::clSetCommandQueueProperty>(table);
+    check_slot_first<&Api::clCreateImage2D>(table);
+    check_slot_first<&Api::clCreateImage3D>(table);
+    check_slot_first<&Api::clEnqueueMarker>(table);
+    check_slot_first<&Api::clEnqueueWaitForEvents>(table);
+    check_slot_first<&Api::clEnqueueBarrier>(table);
+    check_slot_first<&Api::clEnqueueNativeKernel>(table);
+    check_slot_first<&Api::clCreateSubDevices>(table);
+    check_slot_first<&Api::clCreateProgramWithBuiltInKernels>(table);
 }
 
 struct Driver {
     Api table;
     DriverStatus status;
+    // Whether it is the system's loader, and so can serve a driver that it did not find itself.
+    bool is_loader = false;
 
     Driver() {
         watch_forks();
@@ -151,13 +126,17 @@ struct Driver {
         }
         if (!library)
             return fmt::format("{}: cannot be loaded: {}", name, library.error());
-        const char* missing = fill(
-            table, [&](const char* symbol, int, std::size_t) { return library.symbol(symbol); });
-        if (missing != nullptr) {
-            auto* list = vendor_entry(library);
-            if (list == nullptr)
-                return fmt::format("{}: not an OpenCL 1.2 library: it lacks {}", name, missing);
-            fill_from_vendor(table, list);
+        fill(table, [&](const char* symbol, int) { return library.symbol(symbol); });
+        const char* missing = first_missing(table);
+        if (missing == nullptr) {
+            check_optional_slots(table);
+            is_loader = std::ranges::count(loader_names, name) != 0;
+        } else if (const Vendor vendor(library); vendor.list_platforms() != nullptr) {
+            std::vector<cl_platform_id> platforms;
+            append_platforms(vendor.list_platforms(), platforms);
+            table = vendor.functions(platforms.empty() ? nullptr : platforms[0]);
+        } else {
+            return fmt::format("{}: not an OpenCL 1.2 library: it lacks {}", name, missing);
         }
         status.state = DriverState::loaded;
         status.path = library.path();
@@ -183,11 +162,23 @@ std::vector<cl_platform_id> list_platforms(std::vector<std::string>& problems) {
     if (code != CL_SUCCESS && code != CL_PLATFORM_NOT_FOUND_KHR)
         problems.push_back(fmt::format("{} cannot list its platforms: {}", driver_status().path,
                                        error_name(code)));
-    // A loader only jumps through each object's own table, so it serves strangers too.
-    if (contains(driver_status().message, "loaded as the OpenCL library"))
-        for (const auto& name : unregistered_drivers())
-            if (const Library library(name); library && vendor_entry(library) != nullptr)
-                append_platforms(vendor_entry(library), all);
+    if (!immortal<Driver>().is_loader)
+        return all;
+    for (const auto& name : unregistered_drivers()) {
+        const Vendor vendor{Library(name)};
+        std::vector<cl_platform_id> offered;
+        if (const auto list = vendor.list_platforms())
+            append_platforms(list, offered);
+        for (auto* platform : offered) {
+            if (std::ranges::count(all, platform) != 0)
+                continue;
+            if (const std::string obstacle = vendor.introduce(platform, loaded_api());
+                obstacle.empty())
+                all.push_back(platform);
+            else
+                problems.push_back(fmt::format("{} is left out: {}", name, obstacle));
+        }
+    }
     return all;
 }
 
@@ -219,9 +210,10 @@ cl_platform_id platform_of(cl_kernel object) {
 }
 
 void require_version(cl_platform_id platform, int since, const char* name, Caller caller) {
-    if (const int version = platform_version(api().clGetPlatformInfo, platform); version < since)
+    if (const int version = platform_version(api(), platform); version < since)
         fail(CL_INVALID_OPERATION, caller, "{} needs OpenCL {}.{}, and this platform has {}.{}",
              name, since / 100, since / 10 % 10, version / 100, version / 10 % 10);
+    require_slot(platform, name, caller);
 }
 
 void throw_missing(const char* name, Caller caller) {

@@ -161,9 +161,12 @@ QueueState::~QueueState() {
 void QueueState::pause_profiling(bool paused) noexcept {
     if (paused == profiling_paused)
         return;
-    if (loaded_api().clSetCommandQueueProperty.pointer(handle.get(), CL_QUEUE_PROFILING_ENABLE,
-                                                       paused ? CL_FALSE : CL_TRUE,
-                                                       nullptr) == CL_SUCCESS)
+    cl_int code = CL_INVALID_OPERATION;
+    best_effort([&] {
+        code = loaded_api().clSetCommandQueueProperty(handle.get(), CL_QUEUE_PROFILING_ENABLE,
+                                                      paused ? CL_FALSE : CL_TRUE, nullptr);
+    });
+    if (code == CL_SUCCESS)
         profiling_paused = paused;
     else if (paused)
         may_pause_profiling = false;

@@ -3,8 +3,27 @@
 #include <fstream>
 #include <thread>
 
+#ifdef __linux__
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
+
 using namespace testing_support;
 using clinch::DriverState;
+
+namespace {
+
+void expect_a_working_device(const char* selector) {
+    const clinch::Engine engine(selector);
+    const auto data = engine.upload(std::vector{1});
+    engine.build(increment_source).kernel("increment")(1, data);
+    ASSERT_EQ(data.download(), std::vector{2});
+    std::cout << engine.device().name() << " works\n";
+}
+
+} // namespace
 
 TEST(FakeLoader, WithNoLibraryAProgramCanFallBack) {
     IN_NEW_PROCESS();
@@ -71,7 +90,29 @@ TEST(FakeLoader, ThreadsDiscoverOnceAndShareOneEngine) {
     EXPECT_NO_THROW(clinch::Engine::shared().finish());
 }
 
+TEST(FakeLoader, ADriverOfIcd2WorksWithNoLoader) {
+    IN_NEW_PROCESS();
+    use_fake(R"({"icd":"2"})");
+    expect_a_working_device("fake");
+    EXPECT_EQ(clinch::api().clUnloadCompiler(), CL_SUCCESS);
+    EXPECT_NE(clinch::api().clGetExtensionFunctionAddress("clIcdGetPlatformIDsKHR"), nullptr);
+    EXPECT_ERROR(Error, clinch::api().clEnqueueBarrier(nullptr), "clEnqueueBarrier is not in");
+}
+
+TEST(FakeLoader, ATagIsNeverCalled) {
+    IN_NEW_PROCESS();
+    use_fake(R"({"icd":"1 and 2"})");
+    EXPECT_EQ(clinch::api().clUnloadCompiler(), CL_SUCCESS);
+}
+
 #ifdef __linux__
+namespace {
+
+// Asked of the system, so that a test does not skip because Clinch has lost it.
+void* system_loader() { return dlopen("libOpenCL.so.1", RTLD_LAZY); }
+
+} // namespace
+
 TEST(Loader, AnotherLibraryIsNotOpenCL) {
     IN_NEW_PROCESS();
     set_env("CLINCH_DRIVER", "libm.so.6");
@@ -85,7 +126,7 @@ TEST(Loader, TheVersionedNameComesFirstAndANewerCallNeedsANewerPlatform) {
     vendors.write("fake.icd", FAKE_DRIVER "\n");
     set_env("OCL_ICD_VENDORS", vendors.path().string() + '/');
     set_env("CLINCH_DRIVER", "");
-    if (clinch::driver_status().state != DriverState::loaded)
+    if (system_loader() == nullptr)
         GTEST_SKIP() << "no ICD loader";
     EXPECT_TRUE(clinch::driver_status().message.starts_with("libOpenCL.so.1: loaded"));
     const clinch::Engine engine("fake");
@@ -93,16 +134,126 @@ TEST(Loader, TheVersionedNameComesFirstAndANewerCallNeedsANewerPlatform) {
                  "needs OpenCL 2.0", "has 1.2");
 }
 
+TEST(Loader, AFunctionThatTheDriverLeavesOutIsAnError) {
+    IN_NEW_PROCESS();
+    if (system_loader() == nullptr)
+        GTEST_SKIP() << "no ICD loader";
+    const TempDir vendors;
+    vendors.write("fake.icd", FAKE_DRIVER "\n");
+    use_fake(R"({"platforms":[{"version":"OpenCL 3.0"}]})");
+    set_env("CLINCH_DRIVER", "");
+    set_env("OCL_ICD_VENDORS", vendors.path().string() + '/');
+    const clinch::Engine engine("fake");
+    const auto& cl = clinch::api();
+    cl_command_queue queue = engine.queue().native();
+    EXPECT_ERROR(Error, cl.clSetCommandQueueProperty(queue, 0, CL_TRUE, nullptr),
+                 "the driver of Fake has no clSetCommandQueueProperty");
+    EXPECT_ERROR(Error,
+                 cl.clCreateSubDevices(engine.device().native(), nullptr, 0, nullptr, nullptr),
+                 "has no clCreateSubDevices");
+    EXPECT_ERROR(Error, cl.clGetHostTimer(engine.device().native(), nullptr),
+                 "has no clGetHostTimer", "loader_test.cpp");
+}
+
+// The tests that need a device skip if Clinch finds none. This one fails if it should have.
+TEST(Loader, ClinchFindsTheDevicesThatTheLoaderLists) {
+    IN_NEW_PROCESS();
+    void* loader = system_loader();
+    if (loader == nullptr || std::getenv("CLINCH_DRIVER") != nullptr)
+        GTEST_SKIP() << "no ICD loader is in use";
+    const auto list_platforms =
+        reinterpret_cast<decltype(&clGetPlatformIDs)>(dlsym(loader, "clGetPlatformIDs"));
+    const auto list_devices =
+        reinterpret_cast<decltype(&clGetDeviceIDs)>(dlsym(loader, "clGetDeviceIDs"));
+    std::array<cl_platform_id, 64> platforms{};
+    list_platforms(platforms.size(), platforms.data(), nullptr);
+    std::size_t seen = 0;
+    for (auto* platform : platforms) {
+        cl_device_id first = nullptr;
+        if (platform == nullptr ||
+            list_devices(platform, CL_DEVICE_TYPE_ALL, 1, &first, nullptr) != CL_SUCCESS)
+            continue;
+        EXPECT_EQ(std::ranges::count(clinch::devices(), first, &clinch::Device::native), 1);
+        ++seen;
+    }
+    if (seen == 0)
+        GTEST_SKIP() << "the loader lists no device";
+    EXPECT_TRUE(clinch::available());
+}
+
+TEST(Loader, ADriverOfIcd2ThatTheLoaderMissesWorksWhereTheLoaderCanReachIt) {
+    if (is_rerun()) {
+        if (!clinch::available("fake")) {
+            std::cout << message_of([] { clinch::select_device("fake"); });
+            return;
+        }
+        expect_a_working_device("fake");
+        return;
+    }
+    const auto outcome = [](const std::string& icd, const std::filesystem::path& loader_folder) {
+        const Outcome ran = rerun({{"LD_LIBRARY_PATH", loader_folder.string()},
+                                   {"OCL_ICD_FILENAMES", FAKE_DRIVER},
+                                   {"FAKE_OPENCL", R"({"icd":")" + icd + "\"}"},
+                                   {"OCL_ICD_VENDORS", ""},
+                                   {"OPENCL_VENDOR_PATH", ""},
+                                   {"CLINCH_DRIVER", ""},
+                                   {"ASAN_OPTIONS", "detect_leaks=0"}});
+        EXPECT_EQ(ran.status, 0) << ran.out << ran.err;
+        return ran.out;
+    };
+    const auto new_loader = std::filesystem::path(FAKE_DRIVER).parent_path() / "new_loader";
+    for (const char* icd : {"1", "1 and 2", "2"})
+        EXPECT_TRUE(mentions(outcome(icd, new_loader), {"Fake GPU works"})) << icd;
+    // The system's own loader may be of either age.
+    EXPECT_TRUE(mentions(outcome("1 and 2", ""), {"Fake GPU works"}));
+    const std::string only_2 = outcome("2", "");
+    EXPECT_TRUE(mentions(only_2, {"Fake GPU works"}) ||
+                mentions(only_2, {"needs a loader that knows cl_khr_icd 2"}))
+        << only_2;
+}
+
+TEST(Loader, APrivilegedProcessTakesNoPathFromItsEnvironment) {
+    if (is_rerun()) {
+        EXPECT_NE(getauxval(AT_SECURE), 0);
+        EXPECT_EQ(clinch::cache_stats().folder, "");
+        EXPECT_FALSE(clinch::available("fake"));
+        if (clinch::available())
+            clinch::Engine().finish();
+        std::fflush(nullptr);
+        std::_Exit(HasFailure() ? 1 : 0); // a leak checker may not inspect such a process
+    }
+    if (geteuid() != 0)
+        GTEST_SKIP() << "only root can take another group";
+    const TempDir folder;
+    const auto trace = folder.path() / "t.json";
+    // The kernel marks a program as privileged if it starts with a group that is not its user's.
+    for (const char* variable : {"CLINCH_DRIVER", "OCL_ICD_FILENAMES"}) {
+        std::vector<std::string> texts{variable + std::string("=" FAKE_DRIVER),
+                                       "CLINCH_TEST_RERUN=1", "CLINCH_TRACE=" + trace.string(),
+                                       "CLINCH_CACHE_DIR=" + folder.path().string(),
+                                       "HOME=" + folder.path().string()};
+        std::vector<char*> environment(texts.size() + 1);
+        std::ranges::transform(texts, environment.begin(), [](auto& text) { return text.data(); });
+        const pid_t child = fork();
+        if (child == 0) {
+            if (syscall(SYS_setregid, -1, getgid() + 1) == 0)
+                execle("/proc/self/exe", "core_tests", "--gtest_brief=1",
+                       "--gtest_filter=Loader.APrivileged*", nullptr, environment.data());
+            std::_Exit(2);
+        }
+        int status = -1;
+        waitpid(child, &status, 0);
+        if (WIFEXITED(status) && WEXITSTATUS(status) == 2)
+            GTEST_SKIP() << "the group cannot be changed here";
+        EXPECT_EQ(status, 0) << variable;
+    }
+    EXPECT_FALSE(std::filesystem::exists(trace));
+}
+
 TEST(Loader, NvidiasDriverIsFoundWithNoIcdFileUnlessTheDriversAreNarrowed) {
     if (is_rerun()) {
-        for (const auto& device : clinch::devices())
-            std::cout << "found " << device.name() << '\n';
-        if (clinch::available("fake")) {
-            const clinch::Engine engine("fake");
-            const auto data = engine.upload(std::vector{1});
-            engine.build(increment_source).kernel("increment")(1, data);
-            EXPECT_EQ(data.download(), std::vector{2});
-        }
+        if (clinch::available("fake"))
+            expect_a_working_device("fake");
         return;
     }
     const TempDir folder;
@@ -115,9 +266,11 @@ TEST(Loader, NvidiasDriverIsFoundWithNoIcdFileUnlessTheDriversAreNarrowed) {
         {"ASAN_OPTIONS", "detect_leaks=0"}}; // it loads whatever drivers the machine has
     const Outcome found = rerun(environment);
     EXPECT_EQ(found.status, 0) << found.out << found.err;
-    EXPECT_TRUE(mentions(found.out, {"found Fake GPU"}));
+    EXPECT_TRUE(mentions(found.out, {"Fake GPU works"}));
     environment.emplace_back("OCL_ICD_VENDORS", folder.path().string() + '/');
-    EXPECT_FALSE(mentions(rerun(environment).out, {"found Fake GPU"}));
+    const Outcome narrowed = rerun(environment);
+    EXPECT_EQ(narrowed.status, 0) << narrowed.out << narrowed.err;
+    EXPECT_FALSE(mentions(narrowed.out, {"Fake GPU works"}));
 }
 
 #ifndef __SANITIZE_ADDRESS__

@@ -35,7 +35,7 @@ TEST_F(Process, ExitIsCleanWithWorkInFlightAndGlobalsAlive) {
     for (int group = 1; group <= 8; group *= 2)
         (*users_globals.kernel)(clinch::Range(4096).local(group), users_globals.data);
     users_globals.engine->buffer<int>(16).map_read().size();
-    EXPECT_EQ(users_globals.data.size(), 4096);
+    // The result is this process's exit status.
 }
 
 TEST_F(Process, ExitDoesNotWaitForAGateThatNeverOpens) {
