@@ -11,7 +11,7 @@ namespace clinch::detail {
 struct Artifact {
     std::string device; // the platform, the device and the driver's version
     std::string flags, log;
-    std::map<std::string, Signature, std::less<>> signatures;
+    std::map<std::string, Signature, std::less<>> signatures; // by the driver's symbol
     std::string binary; // empty where the driver's own cache does better
 
     std::string encode() const;

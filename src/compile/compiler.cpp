@@ -62,9 +62,12 @@ private:
     const fs::path& scratch() {
         if (scratch_.empty()) {
             std::error_code ignored;
-            fs::path parent = fs::temp_directory_path(ignored);
-#ifndef _WIN32
-            parent = !parent.empty() && plain(utf8(parent)) ? parent : "/tmp";
+#ifdef _WIN32
+            const fs::path parent = fs::temp_directory_path(ignored);
+#else
+            const std::string wanted = trusted_environment("TMPDIR");
+            const fs::path parent =
+                plain(wanted) && fs::is_directory(wanted, ignored) ? wanted : "/tmp";
 #endif
             scratch_ = parent / ("clinch-" + unique_name());
             fs::create_directory(scratch_);
@@ -212,10 +215,16 @@ Built build_il(const Target& target, std::span<const std::byte> il, const std::s
                  flags, "the SPIR-V module", caller);
 }
 
+std::size_t place_in(const Target& target, cl_program program, Caller caller) {
+    const auto devices = query<std::vector<cl_device_id>>(caller, api(caller).clGetProgramInfo,
+                                                          program, CL_PROGRAM_DEVICES);
+    return static_cast<std::size_t>(std::ranges::find(devices, target.device.native()) -
+                                    devices.begin());
+}
+
 std::string binary_of(const Target& target, cl_program program, Caller caller) {
     const auto& get = api(caller).clGetProgramInfo;
     // The answers have a place for each device of the program, built for or not.
-    const auto devices = query<std::vector<cl_device_id>>(caller, get, program, CL_PROGRAM_DEVICES);
     const auto sizes =
         query<std::vector<std::size_t>>(caller, get, program, CL_PROGRAM_BINARY_SIZES);
     std::vector<std::string> binaries(sizes.size());
@@ -227,11 +236,7 @@ std::string binary_of(const Target& target, cl_program program, Caller caller) {
     check(get(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char*),
               static_cast<void*>(places.data()), nullptr),
           "fetching a binary", caller);
-    const auto index =
-        sizes.size() == 1
-            ? 0
-            : static_cast<std::size_t>(std::ranges::find(devices, target.device.native()) -
-                                       devices.begin());
+    const std::size_t index = sizes.size() == 1 ? 0 : place_in(target, program, caller);
     require(index < binaries.size() && !binaries[index].empty(), target.device,
             "binary for this program", caller);
     return std::move(binaries[index]);

@@ -26,6 +26,8 @@ Built build_binary(const Target& target, std::string_view binary, const std::str
 Built build_il(const Target& target, std::span<const std::byte> il, const std::string& flags,
                Caller caller);
 
+// The index of the target's device among the program's.
+std::size_t place_in(const Target& target, cl_program program, Caller caller);
 std::string binary_of(const Target& target, cl_program program, Caller caller);
 std::string log_of(const Target& target, cl_program program);
 

@@ -1,9 +1,9 @@
 // The ways to a built program, and the way into and out of the cache.
 #include "compile/module.hpp"
 
+#include "compile/kernel_list.hpp"
 #include "compile/log.hpp"
 #include "driver/fail.hpp"
-#include "driver/query.hpp"
 
 #include <algorithm>
 
@@ -29,7 +29,7 @@ Key Module::key_of(const Device& device, const Unit& unit, Caller caller) {
     const std::string abilities =
         device.kind() == DeviceKind::cpu ? device.uuid().value_or("") : "";
     return Key()
-        .with("program 1")
+        .with("program 2")
         .with(identity_of(device, caller))
         .with(abilities)
         .with(unit.flags)
@@ -45,7 +45,7 @@ Module::Module(const Target& where, Unit unit, Module* twin, Caller caller)
     if (!kept && twin != nullptr && keep_binary)
         best_effort([&] { kept = twin->snapshot(true, caller); });
     if (kept && !kept->binary.empty()) {
-        from_cache = restore(std::move(*kept));
+        from_cache = restore(std::move(*kept), caller);
         if (from_cache)
             return;
         cache_drop(key);
@@ -86,7 +86,7 @@ Module::Module(const Target& where, std::string_view saved, Caller caller) : tar
     if (const auto here = identity_of(target.device, caller); artifact->device != here)
         refuse(CL_INVALID_BINARY, caller, "the binary is for {}, and this is {}; build from source",
                artifact->device, here);
-    if (!restore(std::move(*artifact)))
+    if (!restore(std::move(*artifact), caller))
         fail(CL_INVALID_BINARY, caller, "the driver of {} rejects the binary; build from source",
              target.device.name());
 }
@@ -127,13 +127,24 @@ void Module::build_source(Caller caller) {
 }
 
 void Module::list_kernels(Caller caller) {
-    const auto& get = api().clGetProgramInfo;
-    if (query<std::size_t>(caller, get, handle(), CL_PROGRAM_NUM_KERNELS) == 0)
-        return;
-    const auto list = query<std::string>(caller, get, handle(), CL_PROGRAM_KERNEL_NAMES);
-    for (const auto name : split(list, "; "))
-        names_.emplace_back(name);
-    std::ranges::sort(names_);
+    name_kernels(list_symbols(target, handle(), caller), caller);
+}
+
+void Module::name_kernels(const std::vector<std::string>& symbols, Caller caller) {
+    symbols_ = by_source_name(target, symbols, caller);
+    names_.clear();
+    for (const auto& entry : symbols_)
+        names_.push_back(entry.first);
+}
+
+std::string Module::symbol_of(const std::string& name) const {
+    const auto found = symbols_.find(name);
+    return found != symbols_.end() ? found->second : name;
+}
+
+std::string_view Module::name_of(std::string_view symbol) const {
+    const auto found = symbols_.find(unprefixed(symbol));
+    return found != symbols_.end() && found->second == symbol ? found->first : symbol;
 }
 
 Artifact Module::snapshot(bool with_binary, Caller caller) {
@@ -142,23 +153,28 @@ Artifact Module::snapshot(bool with_binary, Caller caller) {
     if (with_binary) {
         // Some drivers cannot tell the signatures of a program made from a binary.
         for (const auto& name : names_)
-            artifact.signatures[name] = raw_signature(name, caller);
+            artifact.signatures[symbol_of(name)] = raw_signature(name, caller);
         artifact.binary = binary_of(target, handle(), caller);
     }
     return artifact;
 }
 
-bool Module::restore(Artifact artifact) {
+bool Module::restore(Artifact artifact, Caller caller) {
     try {
-        built_ = build_binary(target, artifact.binary, artifact.flags, {});
+        built_ = build_binary(target, artifact.binary, artifact.flags, caller);
     } catch (const Error&) {
         return false;
     }
     built_.log = std::move(artifact.log);
     flags_ = std::move(artifact.flags);
-    signatures_ = std::move(artifact.signatures);
-    for (const auto& entry : signatures_)
-        names_.push_back(entry.first);
+    std::vector<std::string> symbols;
+    symbols.reserve(artifact.signatures.size());
+    for (const auto& entry : artifact.signatures)
+        symbols.push_back(entry.first);
+    // A user may have saved a binary that has kernels and lists none.
+    name_kernels(symbols.empty() ? list_symbols(target, handle(), caller) : symbols, caller);
+    for (auto& [symbol, parameters] : artifact.signatures)
+        signatures_.emplace(name_of(symbol), std::move(parameters));
     return true;
 }
 
@@ -191,7 +207,7 @@ bool Module::needs_uniform_groups() const {
 
 Handle<cl_kernel> Module::create_kernel(const std::string& name, Caller caller) const {
     return Handle<cl_kernel>::create("creating kernel " + name, caller, api(caller).clCreateKernel,
-                                     handle(), name.c_str());
+                                     handle(), symbol_of(name).c_str());
 }
 
 Signature& Module::raw_signature(const std::string& kernel, Caller caller) {

@@ -30,7 +30,10 @@ public:
 
     cl_program handle() const { return built_.handle.get(); }
     const std::string& log() const { return built_.log; }
+    // Of its kernels, sorted, as the source has them. The driver's symbols may differ.
     const std::vector<std::string>& names() const { return names_; }
+    // The name of the kernel with this symbol. Any other text comes back as it is.
+    std::string_view name_of(std::string_view symbol) const;
     // The whole source, if it is known.
     const Unit* unit() const { return unit_ && unit_->complete ? &*unit_ : nullptr; }
     // Whether it may have variables that last from one launch to the next.
@@ -53,9 +56,11 @@ public:
 
 private:
     Artifact snapshot(bool with_binary, Caller caller);
-    bool restore(Artifact artifact);
+    bool restore(Artifact artifact, Caller caller);
     void build_source(Caller caller);
     void list_kernels(Caller caller);
+    void name_kernels(const std::vector<std::string>& symbols, Caller caller);
+    std::string symbol_of(const std::string& name) const;
     Signature& raw_signature(const std::string& kernel, Caller caller);
     const ObjectCode* object_with(const std::string& kernel) const;
     void resolve(const std::string& kernel, std::vector<Parameter*> parameters, Caller caller);
@@ -68,6 +73,7 @@ private:
     std::vector<std::shared_ptr<const ObjectCode>> objects_;
     std::optional<std::string> flags_;
     std::vector<std::string> names_;
+    std::map<std::string, std::string, std::less<>> symbols_; // by name
     std::recursive_mutex mutex_;
     std::map<std::string, Signature, std::less<>> signatures_;
     std::map<Key, std::string> probes_;

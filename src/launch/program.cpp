@@ -1,6 +1,9 @@
 // Programs, and the context's table that makes building one again cheap.
+#include "compile/kernel_list.hpp"
+#include "compile/lexer.hpp"
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
+#include "launch/builtins.hpp"
 #include "launch/state.hpp"
 #include "queue/recorder.hpp"
 
@@ -69,8 +72,31 @@ auto recorded(std::string_view name, Make make) {
     }
 }
 
+// A compiler rejects a kernel that clashes with a built-in, and does not say what it clashes with.
+// This throws the error again with a note, if the log names a built-in that the unit declares.
+void blame_builtin_names(const BuildError& error, const Unit& unit, const Device& device,
+                         Caller caller) {
+    const std::string log = error.log();
+    std::vector<std::string_view> quoted = split(log, "'\"\n");
+    std::ranges::transform(quoted, quoted.begin(), unprefixed);
+    Lexer lexer(unit.text);
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+        if (token != "void")
+            continue;
+        const std::string_view name = lexer.next().text;
+        if ((is_harmless_builtin(name) || is_reserved(name)) && lexer.next() == "(" &&
+            std::ranges::count(quoted, name) != 0)
+            throw BuildError(error.code(),
+                             fmt::format("{} does not build on {}", unit.name, device.name()),
+                             fmt::format("{}\nnote: '{}' is also the name of a built-in function; "
+                                         "if the two clash, rename yours",
+                                         log, name),
+                             caller);
+    }
+}
+
 std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> sources,
-                                   const Options& options, const char*& note, Caller caller) {
+                                   const Options& options, const char*& note, Caller caller) try {
     const Target target = target_of(queue, caller);
     auto& table = state_of(queue.context()).service<ProgramTable>();
     // A request that looks at no file is its own key; otherwise the includes are read afresh.
@@ -96,6 +122,19 @@ std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> s
     if (!entry->core)
         entry->core = core;
     return core;
+} catch (const BuildError& error) {
+    blame_builtin_names(error, make_unit(sources, options, caller), queue.device(), caller);
+    throw;
+}
+
+std::shared_ptr<ObjectCode> compile_part(const Queue& queue, Unit unit, Caller caller) {
+    try {
+        Built built = compile_unit(target_of(queue, caller), unit, "", caller);
+        return std::make_shared<ObjectCode>(ObjectCode{std::move(unit), std::move(built)});
+    } catch (const BuildError& error) {
+        blame_builtin_names(error, unit, queue.device(), caller);
+        throw;
+    }
 }
 
 } // namespace
@@ -108,10 +147,8 @@ Compiled::Compiled(const Queue& queue, const Source& source, const BuildOptions&
     : Object(detail::recorded(
           source.name(),
           [&](const char*) {
-              auto unit = detail::make_unit({&source, 1}, state_of(options), caller);
-              auto built = detail::compile_unit(detail::target_of(queue, caller), unit, "", caller);
-              return std::make_shared<detail::ObjectCode>(
-                  detail::ObjectCode{std::move(unit), std::move(built)});
+              return detail::compile_part(
+                  queue, detail::make_unit({&source, 1}, state_of(options), caller), caller);
           })),
       queue_(queue) {}
 
@@ -187,7 +224,7 @@ Kernel Kernel::adopt(const Queue& queue, cl_kernel raw, Caller caller) {
 
 Kernel Program::kernel(std::string_view name, Caller caller) const {
     const auto& names = state_->module.names();
-    if (!std::ranges::binary_search(names, name))
+    if (!std::ranges::binary_search(names, state_->module.name_of(name)))
         detail::refuse(CL_INVALID_KERNEL_NAME, caller,
                        "the program has no kernel named '{}'; it has {}{}", name,
                        names.empty() ? "none" : "", fmt::join(names, ", "));
@@ -196,9 +233,10 @@ Kernel Program::kernel(std::string_view name, Caller caller) const {
 
 Kernel Program::instantiate(const std::string& name, cl_kernel adopted, Caller caller) const {
     api(caller);
+    const std::string own(state_->module.name_of(name));
     return Kernel(std::make_shared<detail::KernelState>(detail::KernelState{
         queue_, std::make_shared<detail::KernelInstance>(
-                    queue_, state_, state_->kernel(name, caller), adopted, caller)}));
+                    queue_, state_, state_->kernel(own, caller), adopted, caller)}));
 }
 
 cl_program Program::native() const noexcept { return state_->module.handle(); }

@@ -121,6 +121,18 @@ TEST(FakeCache, ASavedBinaryOfTheFirstFormatStillLoads) {
     EXPECT_EQ(increment.signature(), "increment(global int* data)");
 }
 
+// Entries under the first version of the key may list no kernels, or none of their signatures.
+TEST(FakeCache, AnEntryOfTheFirstKeyIsAMiss) {
+    IN_NEW_PROCESS();
+    use_fake();
+    compiles("//");
+    const std::string entry = read_file(SOURCE_DIR "/tests/compile/first_key.bin");
+    const std::string key = entry.substr(40, 32); // after the format and the checksum
+    std::ofstream(clinch::cache_stats().folder / "entries" / (key + ".clinch"), std::ios::binary)
+        << entry;
+    EXPECT_TRUE(compiles());
+}
+
 #ifndef _WIN32
 TEST(FakeCache, ItsFolderIsPrivateAndOneThatIsNotIsIgnored) {
     IN_NEW_PROCESS();

@@ -77,7 +77,8 @@ std::map<std::string, Header> kernels_of(const Object& program) {
     for (auto at = text.find("void "); at != std::string::npos; at = text.find("void ", at + 1)) {
         const auto start = text.find_last_of(";}", at) + 1;
         const std::string before = text.substr(start, at - start);
-        if (before.find("kernel ") == std::string::npos || before.find('{') != std::string::npos)
+        if (!before.ends_with("kernel ") &&
+            !(before.ends_with(")) ") && before.find("kernel ") != std::string::npos))
             continue;
         const auto open = text.find('(', at);
         const std::string name = text.substr(at + 5, open - at - 5);

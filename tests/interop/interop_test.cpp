@@ -6,6 +6,8 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
+#include <thread>
+
 #ifdef HAVE_CLBLAST
 #include <clblast_c.h>
 #endif
@@ -24,6 +26,11 @@ TEST_F(Interop, EveryKindOfHandleIsAdoptedAndLetGo) {
     const cl::Kernel kernel(program, "add");
     cl::Event filled;
     queue.enqueueFillBuffer(buffer, 5, 0, 2 * sizeof(int), nullptr, &filled);
+    const auto references = [&] {
+        return std::array{program.getInfo<CL_PROGRAM_REFERENCE_COUNT>(),
+                          kernel.getInfo<CL_KERNEL_REFERENCE_COUNT>()};
+    };
+    const auto at_first = references();
     {
         const clinch::Engine adopted(queue());
         EXPECT_EQ(adopted.context(), clinch::Context::adopt(context()));
@@ -40,7 +47,7 @@ TEST_F(Interop, EveryKindOfHandleIsAdoptedAndLetGo) {
         EXPECT_ERROR(ArgumentError, clinch::Buffer<int>::adopt(engine().queue(), buffer()),
                      "another context");
         EXPECT_ERROR(ArgumentError, clinch::Queue::adopt(nullptr), "null");
-        if (adopted.device().has_images()) {
+        if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != 0) {
             const cl::Image2D image(context, CL_MEM_READ_WRITE, {CL_RGBA, CL_FLOAT}, 3, 2);
             EXPECT_EQ(clinch::Image::adopt(adopted.queue(), image()).size().height, 2);
             const auto sampler = adopted.sampler();
@@ -50,6 +57,10 @@ TEST_F(Interop, EveryKindOfHandleIsAdoptedAndLetGo) {
     std::array<int, 2> result{};
     queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof result, result.data());
     EXPECT_EQ(result[0], 115);
+    // A driver may let go of a finished command a moment later.
+    for (int tries = 0; tries < 1000 && references() != at_first; ++tries)
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    EXPECT_EQ(references(), at_first);
 }
 
 TEST_F(Interop, RawCallsOnAKernelDoNotConfuseLaterLaunches) {
@@ -66,19 +77,29 @@ TEST_F(Interop, RawCallsOnAKernelDoNotConfuseLaterLaunches) {
 
 TEST_F(Interop, AContextOfSeveralDevicesBuildsForEach) {
     auto devices = engine().device().platform().devices();
+    if (devices.size() < 2 && driver_is("Portable") && !is_rerun()) {
+        const Outcome outcome = rerun({{"POCL_DEVICES", "pthread pthread"}});
+        EXPECT_TRUE(mentions(outcome.out + outcome.err, {"[  PASSED  ] 1 test"}));
+        return;
+    }
     if (devices.size() < 2)
         GTEST_SKIP() << "the platform has one device";
     const cl::Context raw(
         {cl::Device(devices[0].native(), true), cl::Device(devices[1].native(), true)});
     const auto context = clinch::Context::adopt(raw());
     const auto data = clinch::Engine(clinch::Queue(context, devices[0])).buffer<int>(1);
-    for (const auto& device : context.devices()) {
-        const clinch::Engine each(clinch::Queue(context, device));
-        const auto program = each.build("kernel void k(global int* d) { *d += 1; }");
-        program.kernel("k")(1, data);
-        clinch::Program::from_binary(each.queue(), program.binary()).kernel("k")(1, data);
+    const clinch::Source source("typedef int whole; kernel void k(global whole* d) { *d += 1; }");
+    for (const auto& device : {devices[1], devices[0]}) {
+        const clinch::Queue queue(context, device);
+        const auto built = clinch::Engine(queue).build(source);
+        for (const auto& program : {built, clinch::Program::from_binary(queue, built.binary()),
+                                    clinch::Program::adopt(queue, built.native()),
+                                    clinch::Program::link(queue, {{queue, source}})})
+            program.kernel("k")(1, data);
+        EXPECT_ERROR(ArgumentError, built.kernel("k")(1, data.as<float>()), "whole");
+        EXPECT_TRUE(clinch::Engine(queue).build("typedef int nothing;").kernel_names().empty());
     }
-    EXPECT_EQ(data.download()[0], 4);
+    EXPECT_EQ(data.download()[0], 8);
 }
 
 TEST_F(Interop, CLBlastMultipliesOurBuffers) {
