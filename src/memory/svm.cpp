@@ -40,11 +40,14 @@ void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size, std:
     const Device& device = queue.device();
     const std::size_t bytes =
         std::max<std::size_t>(allocation_size(device, {count, size}, caller), 1);
+    // Fine-grained memory needs no mapping, but a card with memory of its own keeps it on the host,
+    // where each access of a kernel crosses the bus.
     bool coarse = false;
     for (const auto& each : queue.context().devices()) {
         require(each.svm_capabilities().has(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER), each,
                 "shared virtual memory", caller);
-        coarse = coarse || !each.svm_capabilities().has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+        coarse = coarse || !each.unified_memory() ||
+                 !each.svm_capabilities().has(CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
     }
     ContextState& context = state_of(queue.context());
     const auto attempt = [&] {

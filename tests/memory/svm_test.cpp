@@ -30,3 +30,26 @@ TEST_F(SharedMemory, IsAStandardAllocatorWhosePointersHoldOnTheDevice) {
                  "not in shared virtual memory");
     EXPECT_ERROR(ArgumentError, increment(1, links), "got SvmVector<ulong>");
 }
+
+TEST(FakeSharedMemory, LiesOnTheCardWhereThatHasItsOwnMemory) {
+    IN_NEW_PROCESS();
+    use_fake(R"({"platforms":[{"version":"OpenCL 2.0","devices":[
+        {"version":"OpenCL 2.0","svm":"fine"},
+        {"version":"OpenCL 2.0","svm":"fine","unified":true},
+        {"version":"OpenCL 2.0","svm":"coarse","unified":true}]}]})");
+    const auto bytes_on_host = [](const std::vector<clinch::Device>& devices) {
+        const clinch::Engine engine(clinch::Queue(clinch::Context(devices), devices[0]));
+        fake_count("svm_on_host") = 0;
+        auto values = engine.svm_vector<int>(4);
+        values[3] = 41;
+        engine.build(increment_source).kernel("increment")(4, values);
+        engine.finish();
+        EXPECT_EQ(values[3], 42);
+        return fake_count("svm_on_host");
+    };
+    const auto all = clinch::devices();
+    EXPECT_EQ(bytes_on_host({all[0]}), 0);
+    EXPECT_EQ(bytes_on_host({all[1]}), 16);
+    EXPECT_EQ(bytes_on_host({all[2]}), 0);
+    EXPECT_EQ(bytes_on_host({all[1], all[0]}), 0);
+}
