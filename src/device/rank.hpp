@@ -1,4 +1,4 @@
-// This process's place in an MPI or Slurm job, as its launcher tells it.
+// This process's place in a parallel job, as its launcher tells it.
 #pragma once
 
 #include "driver/text.hpp"
@@ -14,15 +14,22 @@ inline std::optional<std::size_t> first_number(std::initializer_list<const char*
     return std::nullopt;
 }
 
-// Slurm comes last: under `mpirun` inside an allocation, its numbers are the launcher's own.
+// A launcher's variables reach the processes of any launcher that runs inside it, so the innermost
+// come first: `mpirun` runs inside Flux, and either runs inside JSM or Slurm.
 inline std::optional<std::size_t> local_rank() {
     return first_number({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
-                         "MV2_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "SLURM_LOCALID"});
+                         "MV2_COMM_WORLD_LOCAL_RANK", "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID",
+                         "JSM_NAMESPACE_LOCAL_RANK", "SLURM_LOCALID"});
 }
 
 inline std::optional<std::size_t> world_rank() {
-    return first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "MV2_COMM_WORLD_RANK",
-                         "PALS_RANKID", "SLURM_PROCID"});
+    return first_number({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "PALS_RANKID",
+                         "FLUX_TASK_RANK", "PMIX_RANK", "JSM_NAMESPACE_RANK", "SLURM_PROCID"});
+}
+
+inline std::optional<std::size_t> world_size() {
+    return first_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "FLUX_JOB_SIZE",
+                         "JSM_NAMESPACE_SIZE", "SLURM_NTASKS"});
 }
 
 } // namespace clinch::detail

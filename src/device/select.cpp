@@ -1,4 +1,5 @@
 // Ranks the devices that a selector matches.
+#include "device/lanes.hpp"
 #include "device/rank.hpp"
 #include "device/selector.hpp"
 #include "device/state.hpp"
@@ -7,17 +8,27 @@
 #include <clinch/device/select.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace clinch {
 namespace {
 
-// Only facts that are the same in every process: a CPU's clock and memory figures are not.
+// Only facts that are the same in every process: clocks and a CPU's memory figures are not.
 auto rank_of(const Device& device) {
     const auto& s = state_of(device);
     const bool own_memory = s.kind == DeviceKind::discrete_gpu || s.kind == DeviceKind::accelerator;
-    return std::tuple(!device.usable(), s.kind, ~s.compute_units,
+    return std::tuple(!device.usable(), s.kind, ~detail::lanes_of(device),
                       ~(own_memory ? s.global_memory >> 30 : 0), s.platform->name, s.name,
                       device.pci_address(), device.uuid(), s.id.size(), s.id);
+}
+
+// The ids make the order total. Each driver is asked once, so that the order holds even if it
+// fails.
+void sort_best_first(std::vector<Device>& devices) {
+    std::map<std::string, decltype(rank_of(devices[0]))> ranks;
+    for (const auto& device : devices)
+        ranks.emplace(device.id(), rank_of(device));
+    std::ranges::sort(devices, {}, [&](const Device& device) { return ranks.at(device.id()); });
 }
 
 std::vector<Device> matches(std::string_view text, bool usable_only, Caller caller) {
@@ -27,7 +38,7 @@ std::vector<Device> matches(std::string_view text, bool usable_only, Caller call
         return (usable_only && !device.usable()) ||
                !std::ranges::all_of(selector.terms, [&](const auto& test) { return test(device); });
     });
-    std::ranges::sort(found, {}, rank_of);
+    sort_best_first(found);
     if (selector.by_rank && !found.empty()) {
         // Only equals share the work: a rank on the CPU would hold up those on GPUs, and one chip
         // seen through two drivers is not two chips.

@@ -74,11 +74,11 @@ void open_recorder(Caller caller) {
     const Locked recorder;
     if (recorder->opened)
         return;
-    if (std::filesystem::path file = environment("CLINCH_TRACE");
+    if (std::filesystem::path file = trusted_environment("CLINCH_TRACE");
         !file.empty() && !recorder->trace) {
-        // Slurm gives a rank to the only task of a job too.
-        const auto size = first_number({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"});
-        if (const auto rank = world_rank(); rank && size != 1U)
+        // The only task of a job has a rank too. A size of 1 beside a higher rank is that of an
+        // outer launcher.
+        if (const auto rank = world_rank(); rank && (rank != 0U || world_size() != 1U))
             file.replace_extension(fmt::format(".rank{}{}", *rank, file.extension().string()));
         recorder->trace.emplace(file, caller);
     }

@@ -39,6 +39,48 @@ TEST(FakeSelection, RanksByKindAndKeepsTheReasonsForTheRest) {
                  "CL_DEVICE_GLOBAL_MEM_SIZE", "Empty");
 }
 
+// Each card has the compute units that its driver reports. The best comes first.
+TEST(FakeSelection, RanksGpusOfAllVendorsByTheirLanesInWhateverOrderTheyAreListed) {
+    const std::vector<std::pair<std::string, std::string>> cards{
+        {"MI300X", R"("units":304,"simds":[4,16])"},
+        {"H100", R"("units":132,"capability":[9,0])"},
+        {"RTX 4090", R"("units":128,"capability":[8,9])"},
+        {"RTX 3080", R"("units":68,"capability":[8,6])"},
+        {"Max 1100", R"("units":448,"sub_groups":[16,32])"},
+        {"A100", R"("units":108,"capability":[8,0])"},
+        {"RX 7900 XTX", R"("units":48,"simds":[4,32])"},
+        {"V100", R"("units":80,"capability":[7,0])"},
+        {"Arc A770", R"("units":512,"sub_groups":[8,16,32])"},
+        {"K40", R"("units":15,"capability":[3,5])"},
+        {"Arc B580", R"("units":160,"sub_groups":[16,32])"},
+        {"RX 580 on Mesa", R"("units":36,"vendor":"AMD")"},
+        {"Arc A380", R"("units":128,"sub_groups":[8,16,32])"},
+        {"GT 1030", R"("units":3,"capability":[6,1])"},
+        {"Arc 140V", R"("unified":true,"units":64,"sub_groups":[16,32])"},
+        {"Radeon 780M", R"("unified":true,"units":6,"simds":[4,32])"},
+        {"UHD 770", R"("unified":true,"units":32,"sub_groups":[8,16,32])"},
+        {"UHD 630 on macOS", R"("unified":true,"units":24,"vendor":"Intel Inc.")"}};
+    if (is_rerun()) {
+        const auto ranked = clinch::select_devices();
+        ASSERT_EQ(ranked.size(), cards.size());
+        for (std::size_t i = 0; i < cards.size(); ++i)
+            EXPECT_EQ(ranked[i].name(), cards[i].first);
+        return;
+    }
+    for (const std::size_t stride : {1U, 7U, 17U}) {
+        std::string devices;
+        for (std::size_t i = 0; i < cards.size(); ++i) {
+            const auto& [name, facts] = cards[i * stride % cards.size()];
+            devices.append(i == 0 ? "" : ",").append(R"({"name":")").append(name);
+            devices.append("\",").append(facts).append("}");
+        }
+        set_env("FAKE_OPENCL", R"({"platforms":[{"devices":[)" + devices + "]}]}");
+        const Outcome outcome = rerun({{"CLINCH_DRIVER", FAKE_DRIVER}, {"CLINCH_DEVICE", ""}});
+        set_env("FAKE_OPENCL", "");
+        EXPECT_EQ(outcome.status, 0) << outcome.out;
+    }
+}
+
 TEST(FakeSelection, KnowsTheWholeGrammar) {
     IN_NEW_PROCESS();
     use_mixed_machine();
@@ -84,8 +126,10 @@ TEST(FakeSelection, RanksShareOutTheBestKind) {
     IN_NEW_PROCESS();
     use_mixed_machine();
     EXPECT_EQ(ids("#rank"), "3:2 ");
+    // From the outermost launcher inwards: each variable stays set, and the next must win.
     for (const char* variable :
-         {"SLURM_LOCALID", "MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK"}) {
+         {"SLURM_LOCALID", "JSM_NAMESPACE_LOCAL_RANK", "FLUX_TASK_LOCAL_ID", "PALS_LOCAL_RANKID",
+          "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK"}) {
         std::string shares;
         for (int rank = 0; rank < 4; ++rank) {
             set_env(variable, std::to_string(rank));

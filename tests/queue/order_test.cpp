@@ -34,6 +34,7 @@ TEST_F(Queues, EventsWaitTimeAndCallBack) {
     EXPECT_GT(event.duration().count(), 0);
     EXPECT_TRUE(event.done());
     EXPECT_EQ(event.info<CL_EVENT_COMMAND_TYPE>(), CL_COMMAND_NDRANGE_KERNEL);
+    EXPECT_EQ(data.download(), std::vector(1000, 1));
     EXPECT_EQ(increment().enqueue(0, data).duration().count(), 0);
 
     const auto status = std::make_shared<std::promise<cl_int>>();
@@ -45,9 +46,9 @@ TEST_F(Queues, EventsWaitTimeAndCallBack) {
 
 TEST_F(Queues, EachBuffersUsesKeepTheirOrderAcrossQueues) {
     const auto step = engine()
-                          .build("kernel void step_(global uint* d, uint by) { size_t i = "
+                          .build("kernel void step(global uint* d, uint by) { size_t i = "
                                  "get_global_id(0); d[i] = d[i] * 3 + by; }")
-                          .kernel("step_");
+                          .kernel("step");
     const auto data = engine().buffer<unsigned>(512);
     step(512, data, 7);
     std::vector queues{engine().queue(), engine().new_queue(), engine().new_queue()};
@@ -71,6 +72,8 @@ TEST_F(HeldQueues, AHeldQueueHoldsOnlyItsOwnBuffers) {
     const auto third = engine().new_queue();
     increment().on(third)(64, unheld);
     EXPECT_EQ(unheld.on(third).download(), std::vector(64, 1));
+    other.flush();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20)); // room to overtake
     EXPECT_FALSE(second.done());
     gate.complete();
     EXPECT_EQ(held.on(third).download(), std::vector(64, 2));
@@ -145,9 +148,10 @@ TEST_F(HeldQueues, ARawBufferKeepsItsOrderFromOneAdoptionToTheNext) {
 
 TEST_F(HeldQueues, AWaitingReadDoesNotHideANewerUse) {
     const auto data = engine().buffer<int>(1);
+    // rusticl's llvmpipe ends a loop after 65,535 turns.
     const auto slow = engine()
                           .build("kernel void k(volatile global int* d) { for (int i = 0; i < "
-                                 "300000; ++i) *d += 1; }")
+                                 "60000; ++i) { *d += 1; *d += 1; *d += 1; *d += 1; *d += 1; } }")
                           .kernel("k");
     slow(1, data);
     std::jthread reader([&] { data.download(); });

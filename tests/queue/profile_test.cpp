@@ -19,6 +19,7 @@ TEST_F(Profile, AnUnchangedProgramIsProfiledAndTracedAtExit) {
     const TempDir folder;
     const Outcome outcome =
         rerun({{"CLINCH_PROFILE", "1"}, {"CLINCH_TRACE", (folder.path() / "t.json").string()}});
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
     EXPECT_TRUE(mentions(outcome.err, {"increment", " 100 ", "write", "4000", "GB/s"}));
     std::map<std::string, int> counts;
     std::map<int, double> busy_until;
@@ -58,4 +59,26 @@ TEST(FakeProfile, TheApiSumsLogsAndMarksBadTimeStamps) {
     EXPECT_EQ(rows[0].total.count(), 800 + (4 * 100'003) + 1);
     EXPECT_EQ(log, "<source> compiledincrement increment increment!");
     EXPECT_ERROR(Error, clinch::start_trace("/no/such/folder/t.json"), "cannot write the trace");
+}
+
+TEST(FakeProfile, EachRankOfAJobHasItsOwnTrace) {
+    if (is_rerun()) {
+        use_fake();
+        clinch::Engine().finish();
+        return;
+    }
+    const std::vector<std::pair<Environment, const char*>> jobs{
+        {{{"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "1"}}, "t.json"},
+        {{{"FLUX_TASK_RANK", "0"}, {"FLUX_JOB_SIZE", "1"}, {"SLURM_NTASKS", "4"}}, "t.json"},
+        {{{"FLUX_TASK_RANK", "5"}, {"FLUX_JOB_SIZE", "8"}, {"SLURM_PROCID", "1"}}, "t.rank5.json"},
+        {{{"JSM_NAMESPACE_RANK", "0"}, {"JSM_NAMESPACE_SIZE", "1"}}, "t.json"},
+        {{{"JSM_NAMESPACE_RANK", "0"}, {"JSM_NAMESPACE_SIZE", "6"}}, "t.rank0.json"},
+        {{{"PMIX_RANK", "2"}, {"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "1"}}, "t.rank2.json"}};
+    for (auto [environment, name] : jobs) {
+        const TempDir folder;
+        environment.emplace_back("CLINCH_TRACE", (folder.path() / "t.json").string());
+        EXPECT_EQ(rerun(environment).status, 0);
+        EXPECT_TRUE(std::filesystem::exists(folder.path() / name))
+            << testing::PrintToString(environment);
+    }
 }
