@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 
@@ -38,8 +39,8 @@ int parse_and_run(int argc, char** argv) {
 
     double seconds = 15;
     auto* doctor = app.add_subcommand("doctor", "Try each driver, and say how to repair it");
-    doctor->add_option("--timeout", seconds, "Seconds that a driver gets for each step")
-        ->check(CLI::Range(0.1, 86400.0))
+    doctor
+        ->add_option("--timeout", seconds, "Seconds that a driver gets for each step, 0.1 to 86400")
         ->capture_default_str();
 
     auto* error = app.add_subcommand("error", "Explain an error code, or list them all");
@@ -64,6 +65,9 @@ int parse_and_run(int argc, char** argv) {
 
     try {
         app.parse(argc, argv);
+        // CLI::Range would let NaN and an empty text through.
+        if (std::isnan(seconds) || seconds < 0.1 || seconds > 86400)
+            throw CLI::ValidationError("--timeout", "give a number from 0.1 to 86400");
     } catch (const CLI::ParseError& failure) {
         return app.exit(failure) == 0 ? exit_fine : exit_usage;
     }

@@ -132,7 +132,7 @@ std::optional<Finding> why_dropped(const Registration& driver, const Trial& alon
             return Finding{Severity::note,
                            "Clinch finds it, but the loader does not, so other programs miss it",
                            enlist};
-        if (!listed && driver.source == Source::file_names)
+        if (!listed && driver.source == Source::file_names && !loader.khronos_rules)
             return problem("it works alone, but this loader ignores OCL_ICD_FILENAMES", enlist);
         if (!listed)
             return problem(

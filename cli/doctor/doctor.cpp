@@ -85,7 +85,6 @@ std::string counted(std::size_t count, std::string_view noun) {
 } // namespace
 
 int run_doctor(std::chrono::duration<double> limit) {
-    Registry registry = find_drivers();
     // A trial can take until its time limit, so a terminal is told what is being waited for.
     const auto attempt = [&](const std::string& library) {
         const bool shown = wants_colour(stderr);
@@ -98,7 +97,9 @@ int run_doctor(std::chrono::duration<double> limit) {
     };
 
     const Trial loader = attempt("");
+    const Registry registry = find_drivers(loader);
     Section head = loader_section(loader);
+    std::ranges::copy(registry.findings, std::back_inserter(head.findings));
     if (!registry.uses_loader) {
         head.title = "Loader: none, since CLINCH_DRIVER names a driver";
         if (loader.default_failure.empty())
@@ -115,7 +116,8 @@ int run_doctor(std::chrono::duration<double> limit) {
     if (sections.size() == 1 && !loader.platforms.empty())
         sections.push_back(driver_section({Registration::Source::guess, "its own", loader.path},
                                           attempt(loader.path), nullptr));
-    if (sections.size() == 1)
+    if (sections.size() == 1 &&
+        std::ranges::count(registry.findings, Severity::problem, &Finding::severity) == 0)
         sections.push_back({"Drivers: none",
                             {},
                             {{Severity::problem, "no driver is registered in " + registry.searched,

@@ -3,6 +3,7 @@
 
 #include "commands.hpp"
 #include "doctor/child.hpp"
+#include "doctor/registry.hpp"
 #include "output.hpp"
 #include "text.hpp"
 
@@ -12,14 +13,15 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace tool {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Platform, name, problem, known_to_loader)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Device, name, unusable, failure)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, loaded, absent, path, load_message, platforms, devices,
-                                   default_device, default_failure, step)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, loaded, absent, path, load_message, khronos_rules,
+                                   platforms, devices, default_device, default_failure, step)
 
 namespace {
 
@@ -61,6 +63,20 @@ std::string run_test_kernel(const clinch::Device& device) try {
     return message_of(error);
 }
 
+// ocl-icd always tells its name. Khronos's loader, which vendors ship too, does so only lately.
+bool is_khronos_loader(const std::string& path) {
+    using Ask = cl_int(CL_API_CALL*)(cl_uint, std::size_t, void*, std::size_t*);
+    constexpr cl_uint name_query = 3;
+    const auto& lookup = clinch::api().clGetExtensionFunctionAddress;
+    if (!is_loader(path) || !lookup)
+        return false;
+    const auto ask = reinterpret_cast<Ask>(lookup("clGetICDLoaderInfoOCLICD"));
+    std::array<char, 256> name{};
+    return ask == nullptr ||
+           (ask(name_query, name.size() - 1, name.data(), nullptr) == CL_SUCCESS &&
+            contains(name.data(), "Khronos"));
+}
+
 void list_platforms(Trial& trial) {
     const auto platforms = clinch::platforms();
     std::vector<cl_platform_id> known(platforms.size());
@@ -97,6 +113,7 @@ int perform_trial(const std::string& library) {
     trial.load_message = status.message;
     begin_step(trial, "listing its devices");
     list_platforms(trial);
+    trial.khronos_rules = trial.loaded && is_khronos_loader(trial.path);
     if (library.empty())
         find_default(trial);
     else

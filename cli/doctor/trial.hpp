@@ -21,6 +21,7 @@ struct Trial {
 
     bool loaded = false, absent = false;
     std::string path, load_message;
+    bool khronos_rules = false; // whether the loader looks for drivers as Khronos's does
     std::vector<Platform> platforms;
     std::vector<Device> devices;
     std::string default_device, default_failure; // of the loader's trial

@@ -27,6 +27,10 @@ TEST(ToolUsage, WrongUsageExitsWithTwo) {
                                                       {"build"},
                                                       {"cache", "burn"},
                                                       {"doctor", "--timeout", "0"},
+                                                      {"doctor", "--timeout", "nan"},
+                                                      {"doctor", "--timeout", "inf"},
+                                                      {"doctor", "--timeout", ""},
+                                                      {"info", "mem>=nan"},
                                                       {"info", "mem>=much"},
                                                       {"build", "a.cl", "-D", "1x=2"}};
     for (const auto& arguments : wrong) {
@@ -41,7 +45,9 @@ TEST(ToolUsage, AFullDiskIsAProblem) {
 }
 
 TEST(ToolUsage, ColourOnlyOnATerminalThatWantsIt) {
-    EXPECT_FALSE(mentions(run_tool({"devices"}, fake_machine()).out, {"\x1b["}));
+    const Outcome piped = run_tool({"devices"}, fake_machine());
+    EXPECT_TRUE(ended(piped, 0, {"Fake GPU"}));
+    EXPECT_FALSE(mentions(piped.out, {"\x1b["}));
     if (!has_program("script"))
         GTEST_SKIP() << "no `script` to make a terminal with";
     const auto on_terminal = [](const std::string& no_color) {
@@ -160,6 +166,13 @@ TEST_F(ToolBuild, ListsSignaturesAndLimits) {
     EXPECT_TRUE(ended(run_tool({"build", "-I", folder.path() / "my headers", "-DSIDE(x)=(2 * x)",
                                 "-D", "ONE", file, "--flag=-cl-mad-enable"}),
                       0, {"1 kernel\n", "scale(global float* x, int n)", "exactly 4x2x1"}));
+}
+
+TEST_F(ToolBuild, KnowsAKernelNamedLikeABuiltIn) {
+    const auto good = folder.write("good.cl", "kernel void step(global int* x) { *x = 1; }");
+    EXPECT_TRUE(ended(run_tool({"build", good}), 0, {"  step(global int* x)"}));
+    const auto bad = folder.write("bad.cl", "kernel void printf(global int* x) {}");
+    EXPECT_TRUE(ended(run_tool({"build", bad}), 1, {"'printf' is also the name of a built-in"}));
 }
 
 TEST_F(ToolBuild, GoesOnPastFailuresAndNamesTheirPlaces) {

@@ -71,6 +71,28 @@ TEST_F(Doctor, FindsDriversWhereverLoadersDo) {
         EXPECT_TRUE(mentions(examine(way).out, {fake_works, "1 working device,"}));
 }
 
+// The fake loader finds no driver, so this shows only where the doctor looks and what it objects
+// to.
+TEST_F(Doctor, FollowsTheRulesOfKhronossLoader) {
+    const auto loader = std::filesystem::path(FAKE_DRIVER).parent_path() / "new_loader";
+    const auto file = enlist("fake", FAKE_DRIVER "\n\n");
+    const auto under = [&](const char* name, Environment changes) {
+        changes.insert(changes.end(), {{"LD_LIBRARY_PATH", loader}, {"FAKE_LOADER_NAME", name}});
+        return examine(changes);
+    };
+    for (const char* name : {"Khronos OpenCL ICD Loader", ""}) {
+        EXPECT_TRUE(ended(under(name, {}), 1, {file, "more than one line", " 1 problem"}));
+        for (const std::string& no_folder : {file, std::string(FAKE_DRIVER)})
+            EXPECT_TRUE(ended(under(name, {{"OCL_ICD_VENDORS", no_folder}}), 1,
+                              {"takes only a folder", "0 working devices, 1 problem"}));
+        EXPECT_TRUE(mentions(under(name, {{"OPENCL_VENDOR_PATH", vendors.path()}}).out,
+                             {"ignores OPENCL_VENDOR_PATH"}));
+    }
+    const Outcome lenient = under("OpenCL ICD Loader", {{"OCL_ICD_VENDORS", file}});
+    EXPECT_TRUE(mentions(lenient.out, {fake_works}));
+    EXPECT_FALSE(mentions(lenient.out, {"more than one line"}));
+}
+
 TEST_F(Doctor, SaysThatNothingIsRegistered) {
     EXPECT_TRUE(ended(examine(), 1, {"no driver is registered", vendors.path().string(), "PoCL"}));
 }
@@ -186,7 +208,7 @@ TEST_F(Doctor, RusticlWithoutItsVariableIsANoteOnlyBesideAWorkingDriver) {
     if (borrow("rusticl").empty())
         GTEST_SKIP() << "no rusticl";
     const Outcome alone = examine();
-    if (!mentions(alone.out, {"0 working devices"}) || mentions(alone.out, {"no right"}))
+    if (mentions(alone.out, {"runs a kernel correctly"}) || mentions(alone.out, {"no right"}))
         GTEST_SKIP() << "rusticl has hardware here";
     EXPECT_TRUE(ended(alone, 1, {"rusticl.icd", "PROBLEM  rusticl", "set RUSTICL_ENABLE"}));
     EXPECT_TRUE(ended(examine_fake("{}"), 0, {"note     rusticl", fake_works}));
