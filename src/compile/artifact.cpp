@@ -7,8 +7,9 @@
 
 namespace clinch::detail {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, spelling, kind, reads, writes, base, lanes,
-                                   size, is_enum, layout)
+// A field that an older file lacks keeps its default.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, spelling, kind, reads, writes,
+                                                base, lanes, size, is_enum, row_size, layout)
 
 std::string Artifact::encode() const {
     std::string head;

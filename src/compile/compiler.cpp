@@ -1,100 +1,16 @@
 #include "compile/compiler.hpp"
 
+#include "compile/include_layout.hpp"
 #include "compile/log.hpp"
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 
 #include <algorithm>
-#include <fstream>
-
-#ifdef _WIN32
-#include <windows.h>
-#endif
 
 namespace clinch::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool plain(std::string_view path) {
-    return std::ranges::all_of(path, [](char c) {
-        return (c >= '-' && c <= ':') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') ||
-               c == '_' || c == '~' || c == '+';
-    });
-}
-
-// The -I flags for a driver that follows includes itself. Drivers cannot take blanks and quotes in
-// them, so such folders are reached through links in a private folder, for as long as this lives.
-class IncludeFlags {
-public:
-    explicit IncludeFlags(const Unit& unit) {
-        for (const auto& file : unit.embedded) {
-            const fs::path path = scratch() / "embedded" / from_utf8(file.name).relative_path();
-            if (std::ranges::count(path, "..") != 0)
-                continue;
-            fs::create_directories(path.parent_path());
-            std::ofstream(path, std::ios::binary) << file.text;
-        }
-        for (const auto& folder : unit.folders) {
-            const fs::path real = folder.is_absolute() ? folder : scratch() / "embedded" / folder;
-            text += " -I " + (plain(utf8(real)) ? utf8(real) : alias(real));
-        }
-        if (!unit.embedded.empty())
-            aliases_.emplace_back(utf8(scratch() / "embedded") + '/', "");
-    }
-    IncludeFlags(const IncludeFlags&) = delete;
-    IncludeFlags& operator=(const IncludeFlags&) = delete;
-    ~IncludeFlags() {
-        std::error_code ignored;
-        if (!scratch_.empty())
-            fs::remove_all(scratch_, ignored);
-    }
-
-    std::string with_real_names(std::string log) const {
-        for (const auto& [link, real] : aliases_)
-            replace_all(log, link, real);
-        return log;
-    }
-
-    std::string text;
-
-private:
-    const fs::path& scratch() {
-        if (scratch_.empty()) {
-            std::error_code ignored;
-#ifdef _WIN32
-            const fs::path parent = fs::temp_directory_path(ignored);
-#else
-            const std::string wanted = trusted_environment("TMPDIR");
-            const fs::path parent =
-                plain(wanted) && fs::is_directory(wanted, ignored) ? wanted : "/tmp";
-#endif
-            scratch_ = parent / ("clinch-" + unique_name());
-            fs::create_directory(scratch_);
-            fs::permissions(scratch_, fs::perms::owner_all);
-        }
-        return scratch_;
-    }
-
-    std::string alias(const fs::path& real) {
-#ifdef _WIN32
-        // Links need a privilege there, and short names do not.
-        std::array<wchar_t, 1024> name{};
-        const std::string link =
-            GetShortPathNameW(real.c_str(), name.data(), name.size()) != 0 ? utf8(name.data()) : "";
-        if (link.empty() || !plain(link))
-            return '"' + utf8(real) + '"';
-#else
-        const std::string link = utf8(scratch() / fmt::format("folder{}_", aliases_.size()));
-        fs::create_directory_symlink(real, link);
-#endif
-        aliases_.emplace_back(link, utf8(real));
-        return link;
-    }
-
-    fs::path scratch_;
-    std::vector<std::pair<std::string, std::string>> aliases_;
-};
 
 Built conclude(const Target& target, Handle<cl_program> program, std::string log, cl_int code,
                std::string_view name, Caller caller) {
@@ -121,13 +37,13 @@ Built translate(const Target& target, const Unit& unit, std::string_view tail, b
                 Caller caller) try {
     const Api& cl = api(caller);
     const SignalGuard guard;
-    const std::string joined = unit.text + std::string(tail);
+    const IncludeLayout includes(unit, habits_of(target.device));
+    const std::string joined = includes.text + std::string(tail);
     const char* text = joined.c_str();
     auto program =
         Handle<cl_program>::create("creating a program", caller, cl.clCreateProgramWithSource,
                                    target.context, 1U, &text, nullptr);
-    const IncludeFlags includes(unit);
-    const std::string flags = unit.flags + includes.text + (tail.empty() ? "" : " -w");
+    const std::string flags = unit.flags + includes.flags + (tail.empty() ? "" : " -w");
     cl_device_id device = target.device.native();
     const cl_int code =
         link ? cl.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr)

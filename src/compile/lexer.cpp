@@ -35,7 +35,7 @@ Lexer::Lexer(std::string_view text) {
     std::size_t done = 0;
     for (auto at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 1)) {
         // Compilers allow blanks between the backslash and the line's end.
-        const auto end = text.find_first_not_of(" \t", at + 1);
+        const auto end = text.find_first_not_of(" \t\v\f", at + 1);
         if (end == std::string_view::npos || text[end] != '\n')
             continue;
         text_.append(text, done, at - done);

@@ -17,6 +17,13 @@ struct Token {
     bool operator==(std::string_view other) const { return text == other; }
 };
 
+inline constexpr Token no_token{Token::Kind::end, {}};
+
+// The token at a place that may be past the end.
+inline Token token_at(const std::vector<Token>& tokens, std::size_t place) {
+    return place < tokens.size() ? tokens[place] : no_token;
+}
+
 class Lexer {
 public:
     // Takes text with plain line ends.

@@ -30,12 +30,15 @@ struct Marker {
     std::string name;
 };
 
-// The directives that `line_marker` wrote, by the line that follows each.
+// The directives that `line_marker` wrote and the user's like them, by the line that follows each.
 std::map<std::size_t, Marker> markers_in(std::string_view text) {
     std::map<std::size_t, Marker> markers;
     for (std::size_t at = 0, number = 1; at < text.size(); ++number) {
         const auto line = text.substr(at, text.find('\n', at) - at);
         at += line.size() + 1;
+        if (line.starts_with("#line ") && !markers.empty())
+            if (const auto alone = parse_number<std::size_t>(trim(line.substr(6))))
+                markers[number + 1] = {*alone, markers.rbegin()->second.name};
         const auto quote = line.starts_with("#line ") && line.ends_with('"')
                                ? line.find(" \"", 6)
                                : std::string_view::npos;
@@ -44,7 +47,8 @@ std::map<std::size_t, Marker> markers_in(std::string_view text) {
         Marker& marker = markers[number + 1];
         marker.line = parse_number<std::size_t>(line.substr(6, quote - 6)).value_or(1);
         for (auto i = quote + 2; i + 1 < line.size(); ++i) {
-            const bool octal = line[i] == '\\' && i + 4 < line.size();
+            const bool octal =
+                line[i] == '\\' && i + 4 < line.size() && line[i + 1] >= '0' && line[i + 1] <= '3';
             marker.name += octal ? static_cast<char>(((line[i + 1] & 7) << 6) |
                                                      ((line[i + 2] & 7) << 3) | (line[i + 3] & 7))
                                  : line[i];

@@ -39,7 +39,7 @@ Key Module::key_of(const Device& device, const Unit& unit, Caller caller) {
 Module::Module(const Target& where, Unit unit, Module* twin, Caller caller)
     : target(where), key(key_of(where.device, unit, caller)), unit_(std::move(unit)),
       flags_(unit_->flags) {
-    const bool keep_binary = !state_of(target.device).platform->habits.caches_builds;
+    const bool keep_binary = !habits_of(target.device).caches_builds;
     const auto blob = unit_->complete ? cache_load(key) : std::nullopt;
     auto kept = blob ? Artifact::decode(*blob) : std::nullopt;
     if (!kept && twin != nullptr && keep_binary)

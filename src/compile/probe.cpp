@@ -16,6 +16,23 @@ constexpr cl_ulong void_code = builtin_count + 1;
 constexpr cl_ulong sampler_code = builtin_count + 2;
 constexpr cl_ulong enum_flag = 128;
 
+// CLINCH_ELEMENT(T) is T without its array bounds, of which it takes off one at a time. Arrays and
+// pointers are both of type class 5 (14 in old compilers), and only a pointer has the type of the
+// address of what it leads to. Each choice must compile for every T.
+constexpr std::string_view element_macros = R"(
+#define CLINCH_LEADS(T) (__builtin_classify_type(*(T*)0) == 5 || __builtin_classify_type(*(T*)0) == 14)
+#define CLINCH_IS_ARRAY(T) (CLINCH_LEADS(T) && \
+    !CLINCH_IS(T, __typeof__(&*__builtin_choose_expr(CLINCH_LEADS(T), *(T*)0, (int*)0))))
+#define CLINCH_INNER(T) __typeof__(*__builtin_choose_expr(CLINCH_IS_ARRAY(T), *(T*)0, (T*)0))
+#define CLINCH_ELEMENT(T) __typeof__(*({ typedef __typeof__(T) clinch_0; \
+    typedef CLINCH_INNER(clinch_0) clinch_1; typedef CLINCH_INNER(clinch_1) clinch_2; \
+    typedef CLINCH_INNER(clinch_2) clinch_3; typedef CLINCH_INNER(clinch_3) clinch_4; \
+    typedef CLINCH_INNER(clinch_4) clinch_5; (clinch_5*)0; }))
+#define CLINCH_CODE(T) ({ typedef T clinch_type; CLINCH_CODE_OF(clinch_type); })
+)";
+
+std::string element_of(std::string_view type) { return fmt::format("CLINCH_ELEMENT({})", type); }
+
 // CLINCH_CODE(T) is 1 + the place of T in the table of type names, or 0 for a struct.
 std::string probe_source(const std::vector<std::string>& expressions) {
     std::string text =
@@ -54,8 +71,8 @@ std::string probe_source(const std::vector<std::string>& expressions) {
         "uint) + CLINCH_IS(T, int) - "
         "CLINCH_IS(T, enum clinch_unsigned) - CLINCH_IS(T, enum clinch_signed) > 0) * CLINCH_C",
         enum_flag);
-    text += "#define CLINCH_CODE(T) (" + all +
-            ")\n__kernel void clinch_probe(__global ulong* clinch_out) {\n";
+    text += "#define CLINCH_CODE_OF(T) (" + all + ')' + std::string(element_macros) +
+            "__kernel void clinch_probe(__global ulong* clinch_out) {\n";
     for (std::size_t i = 0; i < expressions.size(); ++i)
         text += fmt::format("clinch_out[{}] = {};\n", i, expressions[i]);
     return text + "}\n";
@@ -95,6 +112,21 @@ std::string run(const Target& target, cl_program program, std::size_t count, Cal
                                  nullptr, nullptr),
           tried, caller);
     return bytes;
+}
+
+// Whether a member of the right size has the device's type. A vector is the same bytes as an array
+// or a struct of its elements, but a 3-vector only as one of four.
+bool same_elements(const Field& field, const TypeInfo& device) {
+    const TypeInfo& host = *field.type;
+    if (device.base == Base::record)
+        return true;
+    std::size_t innermost = 0;
+    for (const std::size_t bound : field.bounds)
+        innermost = bound != 0 ? bound : innermost;
+    if (device.lanes == 3 && host.size != device.size && host.size * innermost != device.size)
+        return false;
+    return consists_of(host, device.base) ||
+           ((host.is_enum || device.is_enum) && std::max(host.base, device.base) < Base::f16);
 }
 
 bool has_word(std::string_view text, std::string_view word) {
@@ -177,24 +209,31 @@ std::optional<std::vector<cl_ulong>> Module::evaluate(const std::string& kernel,
 
 // One probe for all, or if a type spoils it, as an incomplete one does, one for each half.
 void Module::resolve(const std::string& kernel, std::vector<Parameter*> parameters, Caller caller) {
-    std::vector<std::string> types(parameters.size());
-    std::ranges::transform(parameters, types.begin(), &Parameter::type_expression);
+    // Each with its element: a value has no bounds, and may be of a type that nothing can point to.
+    const auto type_of = [](const Parameter* p) {
+        const std::string type = p->type_expression();
+        return std::pair(type, p->kind == Parameter::Kind::value ? type : element_of(type));
+    };
+    std::vector<std::pair<std::string, std::string>> types(parameters.size());
+    std::ranges::transform(parameters, types.begin(), type_of);
     std::ranges::sort(types);
     types.erase(std::ranges::unique(types).begin(), types.end());
     const auto place = [&](const Parameter* p) {
-        return static_cast<std::size_t>(std::ranges::lower_bound(types, p->type_expression()) -
+        return static_cast<std::size_t>(std::ranges::lower_bound(types, type_of(p)) -
                                         types.begin());
     };
     std::vector<std::string> questions;
-    for (const auto& type : types) {
-        questions.push_back("CLINCH_CODE(" + type + ')');
-        questions.push_back("sizeof(" + type + ')');
+    for (const auto& [whole, element] : types) {
+        questions.push_back("CLINCH_CODE(" + element + ')');
+        questions.push_back("sizeof(" + element + ')');
+        questions.push_back("sizeof(" + whole + ')');
     }
     if (const auto answers = evaluate(kernel, questions, caller)) {
         for (Parameter* p : parameters) {
-            const std::size_t at = 2 * place(p);
-            p->set_type(type_of_code((*answers)[at], static_cast<std::size_t>((*answers)[at + 1])));
-            if ((*answers)[at] == sampler_code)
+            const auto answer = std::span(*answers).subspan(3 * place(p), 3);
+            p->set_type(type_of_code(answer[0], static_cast<std::size_t>(answer[1])));
+            p->row_size = answer[2] != answer[1] ? static_cast<std::size_t>(answer[2]) : 0;
+            if (answer[0] == sampler_code)
                 p->kind = Parameter::Kind::sampler;
         }
     } else if (types.size() > 1) {
@@ -241,17 +280,15 @@ std::string Module::compare_fields(const std::string& kernel, const std::string&
     std::erase_if(named, [&](const Field& f) {
         return unit() != nullptr && !has_word(unit()->text, f.name);
     });
-    const auto element_of = [&](const Field& field) {
-        std::string path = fmt::format("(({}*)0)->{}", type, field.name);
-        for (const std::size_t bound : field.bounds)
-            path += bound != 0 ? "[0]" : "";
-        return "__typeof__(" + path + ')';
+    const std::string record = element_of(type);
+    const auto type_of = [&](const Field& field) {
+        return fmt::format("__typeof__((({}*)0)->{})", record, field.name);
     };
     std::vector<std::string> questions;
     for (const Field& field : named) {
-        questions.push_back(fmt::format("__builtin_offsetof({}, {})", type, field.name));
-        questions.push_back(fmt::format("sizeof((({}*)0)->{})", type, field.name));
-        questions.push_back("CLINCH_CODE(" + element_of(field) + ')');
+        questions.push_back(fmt::format("__builtin_offsetof({}, {})", record, field.name));
+        questions.push_back("sizeof(" + type_of(field) + ')');
+        questions.push_back("CLINCH_CODE(" + element_of(type_of(field)) + ')');
     }
     const auto answers = named.empty() ? std::nullopt : evaluate(kernel, questions, caller);
     if (!answers && named.size() > 1) {
@@ -265,19 +302,14 @@ std::string Module::compare_fields(const std::string& kernel, const std::string&
         const Field& field = named[i];
         const TypeInfo& host = *field.type;
         const TypeInfo device = type_of_code((*answers)[(3 * i) + 2], 0);
-        // A vector is the same bytes as an array or a struct of its elements.
-        const bool same_type =
-            device.base == host.base || device.base == Base::record || host.base == Base::record ||
-            ((host.is_enum || device.is_enum) && std::max(host.base, device.base) < Base::f16) ||
-            (device.base == Base::f16 && host.base == Base::u16);
         if ((*answers)[3 * i] != field.offset || (*answers)[(3 * i) + 1] != size_of(field) ||
-            !same_type)
+            !same_elements(field, device))
             return fmt::format("its member {} is {} ({} bytes at offset {}) on the host and {} ({} "
                                "bytes at offset {}) on the device",
                                field.name, host.name, size_of(field), field.offset, device.name,
                                (*answers)[(3 * i) + 1], (*answers)[3 * i]);
         if (device.base == Base::record)
-            if (const auto inner = compare_fields(kernel, element_of(field), host.fields, caller);
+            if (const auto inner = compare_fields(kernel, type_of(field), host.fields, caller);
                 !inner.empty())
                 return fmt::format("in its member {}, {}", field.name, inner);
     }

@@ -10,6 +10,10 @@
 namespace clinch::detail {
 namespace {
 
+std::string_view without_bounds(std::string_view type) {
+    return trim(type.substr(0, type.find('[')));
+}
+
 void read_parameter(Parameter& p, cl_kernel kernel, cl_uint index, Caller caller) {
     using Kind = Parameter::Kind;
     const auto& get = api().clGetKernelArgInfo;
@@ -37,15 +41,24 @@ void read_parameter(Parameter& p, cl_kernel kernel, cl_uint index, Caller caller
                                                        : Kind::value;
     p.writes = p.kind != Kind::constant && (qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0;
 
-    // A pointer to arrays comes as "__global float[4]*", and takes what its elements take.
-    for (const char* space_name : {"__global ", "__constant ", "__local "})
-        replace_all(p.spelling, space_name, "");
-    std::string name(trim(p.type_name().substr(0, p.type_name().find('['))));
+    // A pointer to arrays comes with its qualifiers, as "const __global unsigned int[2][3]*".
+    for (bool more = true; more;) {
+        const auto word = p.spelling.substr(0, p.spelling.find(' '));
+        more = is_one_of(word, {"const", "volatile", "__global", "__constant", "__local"});
+        p.spelling.erase(0, more ? word.size() + 1 : 0);
+    }
+    std::string name(without_bounds(p.type_name()));
     if (name.starts_with("atomic_") && find_builtin(name.substr(7)))
         name.erase(0, 7);
     replace_all(name, "unsigned ", "u");
-    if (const auto type = find_builtin(name))
-        p.set_type(*type);
+    replace_all(name, "signed ", "");
+    const auto type = find_builtin(name);
+    if (!type)
+        return;
+    p.set_type(*type);
+    for (const auto bound :
+         split(p.type_name().substr(without_bounds(p.type_name()).size()), "[ ]"))
+        p.row_size = std::max(p.row_size, p.size) * parse_number<std::size_t>(bound).value_or(1);
 }
 
 } // namespace
@@ -62,7 +75,7 @@ std::string Parameter::type_expression() const {
 }
 
 bool Parameter::needs_probe() const {
-    const auto type = type_name();
+    const auto type = without_bounds(type_name());
     return kind <= Kind::local && base == Base::any && type != "void" && type != "bool" &&
            !type.starts_with("atomic_") && std::ranges::all_of(split(type, " "), is_identifier);
 }

@@ -16,12 +16,13 @@ struct Parameter {
     Kind kind = Kind::unknown;
     bool reads = true, writes = true;
 
-    // The value's or the element's type, with typedefs resolved.
+    // The value's or the element's type, with typedefs resolved and without array bounds.
     Base base = Base::any;
     unsigned lanes = 1;
     std::size_t size = 0;
     bool is_enum = false;
-    std::string layout; // the declaration of a struct that came from C++
+    std::size_t row_size = 0; // for a pointer to arrays, the bytes of one
+    std::string layout;       // the declaration of a struct that came from C++
 
     // The type's own name, without the star.
     std::string_view type_name() const;

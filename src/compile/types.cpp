@@ -87,6 +87,15 @@ std::size_t size_of(const Field& field) {
     return bytes;
 }
 
+bool consists_of(const TypeInfo& type, Base base) {
+    if (type.element != nullptr)
+        return consists_of(*type.element, base);
+    if (type.base != Base::record)
+        return type.base == base || (type.base == Base::u16 && base == Base::f16);
+    return std::ranges::all_of(type.fields,
+                               [&](const Field& field) { return consists_of(*field.type, base); });
+}
+
 std::string declaration_of(const TypeInfo& type) {
     std::vector<Field> fields(type.fields.begin(), type.fields.end());
     std::ranges::sort(fields, {}, &Field::offset);

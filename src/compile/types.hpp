@@ -12,6 +12,8 @@ namespace clinch::detail {
 std::optional<TypeInfo> find_builtin(std::string_view name);
 // The bytes of a member, with its array bounds.
 std::size_t size_of(const Field& field);
+// Whether all numbers in the type are of this base, as far as its members are described.
+bool consists_of(const TypeInfo& type, Base base);
 // The OpenCL C for a described struct, with the host's layout and checks of it.
 std::string declaration_of(const TypeInfo& type);
 

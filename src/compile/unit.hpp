@@ -6,10 +6,19 @@
 #include <clinch/compile/source.hpp>
 
 #include <map>
+#include <optional>
 
 namespace clinch::detail {
 
 inline constexpr const char* argument_info_flag = "-cl-kernel-arg-info";
+
+// What a driver needs to follow the includes itself. Relative paths are among the embedded files.
+struct DriverIncludes {
+    std::vector<std::filesystem::path> folders; // in the order of search
+    std::vector<Embedded::File> embedded;
+    // The sources that it can read from their files, so that it also looks beside those.
+    std::vector<Source> files;
+};
 
 // Everything that one compilation needs, with nothing left to look up where that can be had.
 struct Unit {
@@ -23,15 +32,15 @@ struct Unit {
     bool complete = true;
     // Whether files were looked for, so that the same request may give another unit next time.
     bool touched_disk = false;
-
-    // If the driver has to follow the includes: where it looks, and the embedded files to lay out
-    // for it. Relative folders are among those.
-    std::vector<std::filesystem::path> folders;
-    std::vector<Embedded::File> embedded;
+    std::optional<DriverIncludes> driver_includes;
 };
 
-// Joins the options and the sources, with their includes put in place.
+// Joins the options and the sources, with their includes put in place if that can be done.
 Unit make_unit(std::span<const Source> sources, const Options& options, Caller caller);
+// The same, with all includes left to the driver.
+Unit make_driver_unit(std::span<const Source> sources, const Options& options, Caller caller);
+// How a source stands in the text of such a unit.
+std::string marked_text(const Source& source);
 
 // A hash of the request itself, with no file read.
 Key request_key(std::span<const Source> sources, const Options& options);

@@ -3,6 +3,7 @@
 #include "driver/fail.hpp"
 #include "driver/loader.hpp"
 #include "driver/query.hpp"
+#include "driver/stacks.hpp"
 
 #include <algorithm>
 
@@ -104,6 +105,7 @@ struct Machine {
         if (driver_status().state != DriverState::loaded)
             return;
         const SignalGuard guard;
+        const LargeStacks stacks;
         std::vector<cl_device_id> seen;
         for (auto* raw : list_platforms(problems)) {
             const auto state = std::make_shared<PlatformState>();
@@ -113,15 +115,13 @@ struct Machine {
             state->name = platform.try_info<CL_PLATFORM_NAME>().value_or("(unnamed)");
             state->vendor = platform.try_info<CL_PLATFORM_VENDOR>().value_or("");
             state->version = Version::parse(platform.try_info<CL_PLATFORM_VERSION>().value_or(""));
-            const auto suffix = platform.try_info<CL_PLATFORM_ICD_SUFFIX_KHR>();
-            state->habits = {.caches_builds = suffix == "POCL" || suffix == "NV",
-                             .compiles_per_shape = suffix == "POCL",
-                             .little_stack = suffix == "POCL",
-                             .switches_profiling =
-                                 suffix == "NV" && loaded_api().clSetCommandQueueProperty,
-                             .fills_slowly = suffix == "INTEL"};
+            state->habits = habits_of(platform);
             if (loaded_api().clGetDeviceIDs)
                 list_devices(*state, seen);
+            unsigned workers = 0;
+            for (const Device& device : state->devices)
+                workers += device.kind() == DeviceKind::cpu ? device.compute_units() : 0;
+            state->worker_stack = stacks.size_for(workers);
         }
     }
 };

@@ -1,24 +1,11 @@
 #pragma once
 
+#include "device/habits.hpp"
 #include "driver/handle.hpp"
 
 #include <clinch/device/device.hpp>
 
 namespace clinch::detail {
-
-// What a driver does and no query tells. These steer speed only, never results.
-struct Habits {
-    // It keeps source builds itself, and a binary of ours would cost more than it saves.
-    bool caches_builds = false;
-    // It compiles a kernel anew for each shape of work-group.
-    bool compiles_per_shape = false;
-    // It keeps the private arrays of a whole group on one stack, and does not report their size.
-    bool little_stack = false;
-    // Profiling slows its transfers down, and can be switched on a queue that is in use.
-    bool switches_profiling = false;
-    // Its fill is many times slower than its copy.
-    bool fills_slowly = false;
-};
 
 struct PlatformState {
     cl_platform_id raw = nullptr;
@@ -26,6 +13,7 @@ struct PlatformState {
     std::string name, vendor, problem;
     Version version;
     Habits habits;
+    std::size_t worker_stack = 0; // the bytes that each thread of a CPU driver has
     std::vector<Device> devices;
 };
 
@@ -45,6 +33,8 @@ struct DeviceState {
     std::uint64_t global_memory = 0, max_allocation = 0, local_memory = 0;
     bool unified_memory = false;
 };
+
+inline const Habits& habits_of(const Device& device) { return state_of(device).platform->habits; }
 
 // Why the list of platforms may be short: what the loader said.
 const std::vector<std::string>& discovery_problems();

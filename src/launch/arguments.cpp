@@ -1,6 +1,8 @@
 // Checks each argument against its parameter, and gives it to the driver.
 #include "driver/fail.hpp"
-#include "launch/state.hpp"
+#include "launch/alignment.hpp"
+#include "launch/limits.hpp"
+#include "memory/transfer.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -36,6 +38,9 @@ std::optional<To> convert(From value) {
 }
 
 std::string name_of(const TypeInfo& type) {
+    if (type.element != nullptr)
+        return fmt::format("std::array<{}, {}>", name_of(*type.element),
+                           type.size / type.element->size);
     return type.name.empty() ? fmt::format("a struct of {} bytes", type.size)
                              : std::string(type.name);
 }
@@ -65,12 +70,28 @@ std::string expected(const Parameter& p) {
     }
 }
 
+const TypeInfo& innermost(const TypeInfo& type) {
+    return type.element != nullptr ? innermost(*type.element) : type;
+}
+
+// Behind a pointer, a vector's scalars serve too.
+bool is_same_builtin(const TypeInfo& host, const Parameter& p, bool by_value) {
+    const bool half_bits =
+        host.base == Base::u16 && p.base == Base::f16 && (!by_value || host.lanes > 1);
+    // Compilers choose for themselves whether an enumeration is signed.
+    const bool enumeration = (host.is_enum || p.is_enum) &&
+                             std::max(host.base, p.base) < Base::f16 &&
+                             host.size * p.lanes == p.size;
+    return (host.base == p.base || half_bits || enumeration) &&
+           (host.size == p.size || (host.lanes == 1 && !by_value));
+}
+
 class Binder {
 public:
-    Binder(const KernelState& kernel, Caller caller)
+    Binder(const KernelState& kernel, std::vector<StandIn>& stand_ins, Caller caller)
         : instance_(*kernel.instance), core_(instance_.core), context_(state_of(instance_.context)),
-          device_(kernel.queue.device()), cl_(loaded_api()), caller_(caller),
-          remember_(!instance_.handed_out.load(std::memory_order_relaxed)) {}
+          queue_(kernel.queue), device_(queue_.device()), stand_ins_(stand_ins), cl_(loaded_api()),
+          caller_(caller), remember_(!instance_.handed_out.load(std::memory_order_relaxed)) {}
 
     void bind(cl_uint index, const Arg& arg) {
         index_ = index;
@@ -124,6 +145,16 @@ public:
         return block != nullptr;
     }
 
+    // For when all arguments are bound.
+    void check_together() const {
+        if (has_buffer_image_ && memory_objects_ == 1 &&
+            habits_of(device_).crashes_on_lone_buffer_image)
+            refuse(CL_INVALID_OPERATION, caller_,
+                   "kernel {}: the driver of {} crashes if an image over a buffer is a kernel's "
+                   "only memory; add a parameter for any buffer, or use PoCL 7",
+                   core_.name, device_.name());
+    }
+
 private:
     const Parameter& parameter() const { return core_.signature[index_]; }
 
@@ -143,31 +174,35 @@ private:
         const Parameter& p = parameter();
         if (core_.accepted[index_] == &host || p.base == Base::any)
             return;
-        std::string why;
-        bool same = false;
-        if (p.base == Base::record) {
-            same = host.base == Base::record && host.size == p.size;
-            if (same && !p.layout.empty())
-                same = !host.fields.empty() && declaration_of(host) == p.layout;
-            else if (same && !host.fields.empty())
-                why = instance_.program->module.compare_fields(core_.name, p.type_expression(),
-                                                               host.fields, caller_);
-        } else if (host.base != Base::record) {
-            // Compilers choose for themselves whether an enumeration is signed.
-            const bool same_base =
-                host.base == p.base ||
-                (host.base == Base::u16 && p.base == Base::f16 && (!by_value || host.lanes > 1)) ||
-                ((host.is_enum || p.is_enum) && std::max(host.base, p.base) < Base::f16 &&
-                 host.size * p.lanes == p.size);
-            same = same_base && (host.size == p.size || (host.lanes == 1 && !by_value));
-        }
-        if (!why.empty())
-            mismatch("; " + why);
+        // A pointer to arrays takes their elements, or whole rows of them.
+        const bool is_row = p.row_size != 0 && host.size > p.size && p.row_size % host.size == 0;
+        if (p.lanes == 3 && host.size != p.size && !by_value && consists_of(host, p.base) &&
+            !(is_row && host.element != nullptr && host.element->size % p.size == 0))
+            mismatch(fmt::format("; a 3-vector takes the room of four elements, so pass cl_{}, or "
+                                 "read packed triples with vload3 from a pointer to their scalar",
+                                 builtin_type(p.base, 3).name));
+        const bool same = p.base == Base::record ? is_same_struct(is_row ? innermost(host) : host)
+                          : is_row               ? consists_of(host, p.base)
+                                                 : is_same_builtin(host, p, by_value);
         if (!same)
             mismatch(arg_->kind == Arg::Kind::buffer
                          ? "; to pass its bytes as they are, use as<U>()"
                          : "");
         core_.accepted[index_] = &host;
+    }
+
+    // Throws if a member differs.
+    bool is_same_struct(const TypeInfo& host) const {
+        const Parameter& p = parameter();
+        if (host.base != Base::record || host.size != p.size)
+            return host.base == Base::record && host.size == p.row_size && host.fields.empty();
+        if (!p.layout.empty())
+            return !host.fields.empty() && declaration_of(host) == p.layout;
+        if (const auto why = instance_.program->module.compare_fields(
+                core_.name, p.type_expression(), host.fields, caller_);
+            !why.empty())
+            mismatch("; " + why);
+        return true;
     }
 
     void set(std::size_t size, const void* data, std::optional<std::uint64_t> bits) {
@@ -244,21 +279,44 @@ private:
         const Parameter& p = parameter();
         check_context(state->memory->context);
         check_unmapped(*state);
-        if (p.lanes == 3 && state->bytes % p.size != 0)
-            mismatch("; a 3-vector takes the room of four elements");
         if (state->memory->access == Access::write_only && !p.writes)
             reject(CL_INVALID_ARG_VALUE,
                    "got a write-only buffer for a parameter that is only read");
+        if (p.kind == Takes::constant)
+            instance_.largest_constant = std::max(instance_.largest_constant, state->bytes);
+        if (is_misaligned(*state->memory))
+            state = aligned_copy_of(*state);
         instance_.uses.push_back(&state->memory->use);
         set_memory(state->handle(), state->identity);
+        ++memory_objects_;
+    }
+
+    bool is_misaligned(const Memory& memory) {
+        // A device with its own memory works on its own copy anyway.
+        if (memory.host % widest_alignment == 0 || device_.kind() == DeviceKind::discrete_gpu)
+            return false;
+        if (!core_.alignment)
+            core_.alignment = alignment_needed(core_.signature, instance_.program->module.unit());
+        return memory.host % *core_.alignment != 0;
+    }
+
+    // Arguments that share the user's memory share the copy, so that they still see each other.
+    const BufferState* aligned_copy_of(const BufferState& buffer) {
+        const Memory& memory = *buffer.memory;
+        RawBuffer& whole = aligned_copies_[{memory.host, memory.bytes}];
+        if (!whole.state)
+            whole =
+                RawBuffer::allocate(queue_, {memory.bytes, 1}, Access::read_write, false, caller_);
+        stand_ins_.push_back({window(buffer, queue_, 0, buffer.bytes),
+                              whole.slice(buffer.offset, {buffer.bytes, 1}, caller_),
+                              parameter().writes && memory.access != Access::read_only});
+        return stand_ins_.back().copy.state.get();
     }
 
     void local() {
         check_type(false);
-        // NVIDIA reports a few bytes for every kernel, which take no room.
-        const std::uint64_t own =
-            core_.limits.local_memory > sizeof(cl_ulong) ? core_.limits.local_memory : 0;
-        const std::uint64_t taken = std::min(own + local_bytes_, device_.local_memory());
+        const std::uint64_t taken =
+            std::min(own_local_memory(core_.limits) + local_bytes_, device_.local_memory());
         const std::size_t size = arg_->type->size;
         if (arg_->count > (device_.local_memory() - taken) / size)
             reject(CL_OUT_OF_RESOURCES,
@@ -279,6 +337,11 @@ private:
         if (!reach(arg_->data))
             reject(CL_INVALID_ARG_VALUE,
                    "the address is not in shared virtual memory of this context");
+        if (const Parameter& p = parameter();
+            p.base < Base::record && reinterpret_cast<std::uintptr_t>(arg_->data) % p.size != 0)
+            reject(CL_INVALID_ARG_VALUE,
+                   fmt::format("the address is not aligned to the {} bytes of a {}", p.size,
+                               builtin_type(p.base, p.lanes).name));
         instance_.raw.held[index_].valid = false;
         conclude(
             cl_.clSetKernelArgSVMPointer.pointer(instance_.raw.handle.get(), index_, arg_->data));
@@ -304,7 +367,13 @@ private:
             reject(
                 CL_INVALID_ARG_VALUE,
                 fmt::format("got a {}-only image", access == Access::read_only ? "read" : "write"));
+        if (state.stand_in)
+            stand_ins_.push_back({window(*state.backing, queue_, 0, state.stand_in->bytes),
+                                  window(*state.stand_in, queue_, 0, state.stand_in->bytes),
+                                  p.writes && access != Access::read_only});
         instance_.uses.push_back(&state.use());
+        ++memory_objects_;
+        has_buffer_image_ = has_buffer_image_ || state.backing;
         set_memory(state.memory->handle.get(), state.memory->identity);
     }
 
@@ -318,18 +387,24 @@ private:
     KernelInstance& instance_;
     KernelCore& core_;
     ContextState& context_;
+    const Queue& queue_;
     const Device& device_;
+    std::vector<StandIn>& stand_ins_;
     const Api& cl_;
     Caller caller_;
     bool remember_;
     cl_uint index_ = 0;
     const Arg* arg_ = nullptr;
     std::uint64_t local_bytes_ = 0;
+    unsigned memory_objects_ = 0;
+    bool has_buffer_image_ = false;
+    std::map<std::pair<std::uintptr_t, std::size_t>, RawBuffer> aligned_copies_;
 };
 
 } // namespace
 
-void set_arguments(const KernelState& kernel, std::span<const Arg> given, Caller caller) {
+void set_arguments(const KernelState& kernel, std::span<const Arg> given,
+                   std::vector<StandIn>& stand_ins, Caller caller) {
     KernelInstance& instance = *kernel.instance;
     const std::size_t count = instance.core.signature.size();
     const auto is_bound = [](const Argument& a) { return state_of(a).kind != Arg::Kind::unbound; };
@@ -342,12 +417,14 @@ void set_arguments(const KernelState& kernel, std::span<const Arg> given, Caller
                    : fmt::format(" and {} bound in {} places", bound, kernel.bound.size()));
     instance.uses.clear();
     instance.svm.clear();
-    Binder binder(kernel, caller);
+    instance.largest_constant = 0;
+    Binder binder(kernel, stand_ins, caller);
     auto next = given.begin();
     for (cl_uint i = 0; i < count; ++i)
         binder.bind(i, i < kernel.bound.size() && is_bound(kernel.bound[i])
                            ? state_of(kernel.bound[i])
                            : *next++);
+    binder.check_together();
 
     if (kernel.reached.empty())
         return;

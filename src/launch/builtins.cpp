@@ -10,8 +10,8 @@
 namespace clinch::detail {
 namespace {
 
-struct Words : std::unordered_set<std::string_view> {
-    explicit Words(std::string_view text) {
+struct WordList : std::unordered_set<std::string_view> {
+    explicit WordList(std::string_view text) {
         for (const auto word : split(text, " "))
             insert(word);
     }
@@ -22,16 +22,17 @@ struct Words : std::unordered_set<std::string_view> {
 };
 
 struct Vocabulary {
-    Words expression{"return else do case goto sizeof vec_step if while for switch"};
-    Words keywords{
+    WordList expression{"return else do case goto sizeof vec_step if while for switch"};
+    WordList keywords{
         "break continue default void bool signed unsigned size_t ptrdiff_t intptr_t uintptr_t "
         "struct union enum typedef const volatile restrict static inline true false kernel global "
         "constant private generic read_only write_only read_write __kernel __global __constant "
         "__private __generic __read_only __write_only __read_write __restrict __restrict__ "
-        "__inline __inline__ __attribute__ __attribute __typeof__ typeof _Pragma sampler_t "
+        "__inline __inline__ __attribute__ __attribute __typeof__ typeof _Pragma _Static_assert "
+        "sampler_t "
         "image1d_t image1d_array_t image1d_buffer_t image2d_t image2d_array_t image3d_t "
         "atomic_int atomic_uint atomic_long atomic_ulong atomic_float atomic_double"};
-    Words functions{
+    WordList functions{
         "get_global_id NULL NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF __LINE__ __FILE__ __VA_ARGS__ "
         "__builtin_offsetof __builtin_expect aligned packed always_inline noinline overloadable "
         "unused pure ext_vector_type vec_type_hint opencl_unroll_hint work_group_size_hint  "
@@ -50,14 +51,17 @@ struct Vocabulary {
         "bitselect select shuffle shuffle2 prefetch read_imagef read_imagei read_imageui "
         "read_imageh write_imagef write_imagei write_imageui write_imageh get_image_width "
         "get_image_height get_image_depth get_image_dim get_image_array_size"};
-    Words atomics{"add sub xchg inc dec cmpxchg min max and or xor"};
-    Words constants{"M_ FLT_ DBL_ HALF_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ LONG_ ULONG_ "
-                    "CLK_NORMALIZED_ CLK_ADDRESS_ CLK_FILTER_"};
-    Words reserved{"local asm extern barrier mem_fence read_mem_fence write_mem_fence printf "
-                   "wait_group_events enqueue_kernel to_local get_fence"};
-    Words reserved_prefixes{
+    WordList atomics{"add sub xchg inc dec cmpxchg min max and or xor"};
+    WordList constants{
+        "M_ FLT_ DBL_ HALF_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ LONG_ ULONG_ "
+        "CLK_NORMALIZED_ CLK_ADDRESS_ CLK_FILTER_"};
+    WordList reserved{"local asm extern barrier mem_fence read_mem_fence write_mem_fence printf "
+                      "wait_group_events enqueue_kernel to_local get_fence"};
+    WordList reserved_prefixes{
         "__ get_local_ get_group_ get_num_ get_global_ get_work_dim get_enqueued_ get_sub_group_ "
-        "get_max_sub_group work_group_ sub_group_ async_work_group atomic_work_item reqd_ intel_"};
+        "get_max_sub_group get_kernel_ work_group_ sub_group_ async_work_group atomic_work_item "
+        "reqd_ intel_ amd_ arm_get_ qcom_ _Z _cl_ _pocl _local_ _group_ _global_ _num_ _work_"};
+    WordList internal_prefixes{"_Z _cl_ _CL_ __builtin __clc __spirv __nv_ __ocml __ockl"};
 };
 
 const Vocabulary& vocabulary() { return immortal<Vocabulary>(); }
@@ -102,6 +106,11 @@ bool is_reserved(std::string_view word) {
     const Vocabulary& known = vocabulary();
     return (known.reserved.contains(word) || known.reserved_prefixes.has_prefix_of(word)) &&
            !known.keywords.contains(word) && !known.functions.contains(word);
+}
+
+bool compiler_may_use(std::string_view word) {
+    return is_plain_keyword(word) || is_harmless_builtin(word) ||
+           vocabulary().internal_prefixes.has_prefix_of(word);
 }
 
 } // namespace clinch::detail

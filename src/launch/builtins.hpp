@@ -13,5 +13,8 @@ bool starts_expression(std::string_view word);
 bool is_harmless_builtin(std::string_view word);
 // A name that belongs to the compiler and may tell, whatever the source says of it.
 bool is_reserved(std::string_view word);
+// A name that the compiler's own macros and functions may use, so that a source which defines it
+// changes what they do.
+bool compiler_may_use(std::string_view word);
 
 } // namespace clinch::detail

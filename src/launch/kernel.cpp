@@ -1,7 +1,7 @@
 // Kernel objects: what they share, what they know, and those made from them.
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
-#include "launch/state.hpp"
+#include "launch/limits.hpp"
 
 #include <fmt/ranges.h>
 
@@ -27,15 +27,20 @@ KernelCore& ProgramCore::kernel(const std::string& name, Caller caller) {
     ask(limits.required_group, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     ask(limits.local_memory, CL_KERNEL_LOCAL_MEM_SIZE);
     ask(limits.private_memory, CL_KERNEL_PRIVATE_MEM_SIZE);
+    if (habits_of(device).counts_local_memory_twice)
+        limits.local_memory /= 2;
+    Excess excess = excess_of(signature, limits, device);
     const std::size_t count = signature.size();
     KernelCore core{intern(name),
                     std::move(signature),
                     limits,
+                    std::move(excess),
                     module.needs_uniform_groups(),
                     std::vector<const TypeInfo*>(count),
                     {},
                     {},
-                    Tuner(device, limits.max_group_size, module.key.with(name))};
+                    {},
+                    Tuner(device, largest_chosen_group(limits, device), module.key.with(name))};
     core.spare.push_back(std::move(raw));
     return kernels.emplace(name, std::move(core)).first->second;
 }
@@ -45,9 +50,7 @@ bool ProgramCore::shape_free(KernelCore& kernel) {
         const Unit* unit = module.unit();
         if (unit != nullptr && !proof)
             proof.emplace(unit->text, unit->flags);
-        kernel.shape_free =
-            proof && proof->shape_free(
-                         kernel.name, state_of(module.target.device).platform->habits.little_stack);
+        kernel.shape_free = proof && proof->shape_free(kernel.name);
     }
     return *kernel.shape_free;
 }

@@ -1,6 +1,6 @@
 // A launch, from checked arguments and a range to commands on the queue.
 #include "driver/fail.hpp"
-#include "launch/state.hpp"
+#include "launch/limits.hpp"
 #include "queue/recorder.hpp"
 
 #include <algorithm>
@@ -30,25 +30,10 @@ EventPointer enqueue(const KernelState& kernel, const Grid& grid, const Command&
         caller);
 }
 
-// In groups of `shape` where they fit, and the rest of each dimension one work-item thick.
-EventPointer enqueue_pieces(const KernelState& kernel, const Grid& grid, const Sides& shape,
-                            Command command, Caller caller) {
-    std::array<Grid, 8> pieces{};
-    std::size_t count = 0;
-    for (unsigned tails = 0; tails < 1U << grid.dimensions; ++tails) {
-        Grid piece = grid;
-        piece.group = shape;
-        for (unsigned d = 0; d < grid.dimensions; ++d) {
-            const std::size_t rest = grid.size[d] % shape[d];
-            piece.size[d] -= rest;
-            if ((tails >> d & 1U) != 0) {
-                piece.offset[d] += std::exchange(piece.size[d], rest);
-                piece.group[d] = 1;
-            }
-        }
-        if (volume(piece.size) != 0)
-            pieces[count++] = piece;
-    }
+EventPointer enqueue_pieces(const KernelState& kernel, const Pieces& all, Command command,
+                            Caller caller) {
+    const auto pieces = all.grids();
+    const std::size_t count = pieces.size();
     // The last piece stands for the launch, with the first one's start.
     EventPointer first;
     for (std::size_t i = 0; i + 1 < count; ++i) {
@@ -72,13 +57,22 @@ EventPointer enqueue_shaped(const KernelState& kernel, const Grid& grid, bool wa
                     .after = kernel.after,
                     .want_event = want_event};
     const QueueState& queue = state_of(kernel.queue);
-    if (grid.group[0] != 0 || volume(grid.size) < Tuner::least_items || !choosing() ||
-        (!queue.in_order && instance.uses.empty()) || !instance.program->shape_free(core))
+    // On an out-of-order queue, only its memory holds the pieces of a launch together.
+    const bool may_cut = choosing() && (queue.in_order || !instance.uses.empty());
+    if (is_vast(grid))
+        return enqueue_pieces(kernel,
+                              plan_vast(grid, core, kernel.queue.device(),
+                                        instance.program->shape_free(core), may_cut, caller),
+                              command, caller);
+    if (grid.group[0] != 0 || volume(grid.size) < Tuner::least_items || !may_cut ||
+        !instance.program->shape_free(core))
         return enqueue(kernel, grid, command, caller);
     const Tuner::Choice choice = core.tuner.choose(grid, queue.profiling && queue.in_order);
     command.want_event = want_event || choice.timed;
-    auto event = choice.shape[0] != 0 ? enqueue_pieces(kernel, grid, choice.shape, command, caller)
-                                      : enqueue(kernel, grid, command, caller);
+    auto event =
+        choice.shape[0] != 0
+            ? enqueue_pieces(kernel, {grid, choice.shape, Pieces::Rest::last}, command, caller)
+            : enqueue(kernel, grid, command, caller);
     if (choice.timed)
         core.tuner.time(event);
     return event;
@@ -137,25 +131,27 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
     const detail::KernelCore& core = kernel.instance->core;
     const detail::Grid grid =
         detail::resolve_range(state_of(range.range), core, queue().device(), caller);
+    if (core.excess.fatal)
+        detail::refuse(CL_OUT_OF_RESOURCES, caller, "kernel {}: {}", core.name, core.excess.what);
     const std::scoped_lock lock(state_of(kernel.instance->context).mutex);
-    detail::set_arguments(kernel, args, caller);
-    if (detail::volume(grid.size) == 0)
-        return want_event || !kernel.after.empty()
-                   ? share(detail::submit_nothing(state_of(queue()), kernel.after, caller))
-                   : nullptr;
+    std::vector<detail::StandIn> stand_ins;
     try {
-        return kernel.instance->svm.empty()
-                   ? detail::enqueue_shaped(kernel, grid, want_event, caller)
-                   : detail::enqueue_with_svm(kernel, grid, want_event, caller);
+        detail::set_arguments(kernel, args, stand_ins, caller);
+        if (detail::volume(grid.size) == 0)
+            return want_event || !kernel.after.empty()
+                       ? share(detail::submit_nothing(state_of(queue()), kernel.after, caller))
+                       : nullptr;
+        for (const auto& each : stand_ins)
+            each.original.copy_to(each.copy, 1, caller);
+        auto event = kernel.instance->svm.empty()
+                         ? detail::enqueue_shaped(kernel, grid, want_event, caller)
+                         : detail::enqueue_with_svm(kernel, grid, want_event, caller);
+        for (const auto& each : stand_ins)
+            if (each.written)
+                each.copy.copy_to(each.original, 1, caller);
+        return event;
     } catch (const Error& error) {
-        // Not checked beforehand, since NVIDIA runs larger groups than it reports.
-        if (detail::volume(grid.group) > core.limits.max_group_size &&
-            (error.code() == CL_INVALID_WORK_GROUP_SIZE || error.code() == CL_OUT_OF_RESOURCES))
-            detail::refuse(
-                CL_INVALID_WORK_GROUP_SIZE, caller,
-                "kernel {}: the group size {} has {} work-items, and this kernel allows {} on {}",
-                core.name, detail::spell(grid.group, grid.dimensions), detail::volume(grid.group),
-                core.limits.max_group_size, queue().device().name());
+        detail::blame_limits(error, *kernel.instance, grid, queue().device(), caller);
         throw;
     }
 }

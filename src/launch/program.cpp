@@ -1,4 +1,5 @@
 // Programs, and the context's table that makes building one again cheap.
+#include "compile/flatten.hpp"
 #include "compile/kernel_list.hpp"
 #include "compile/lexer.hpp"
 #include "driver/fail.hpp"
@@ -95,8 +96,32 @@ void blame_builtin_names(const BuildError& error, const Unit& unit, const Device
     }
 }
 
-std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> sources,
-                                   const Options& options, const char*& note, Caller caller) try {
+// Returns `build_flat()`. If the compiler gets to a gap in the flattened text, the file may be one
+// of its own headers, so `build` is tried on a unit whose includes it follows itself.
+template <class BuildFlat, class Build>
+auto building(std::span<const Source> sources, const Options& options, const Device& device,
+              BuildFlat build_flat, Build build, Caller caller) try {
+    try {
+        return build_flat();
+    } catch (const BuildError& flat) {
+        if (!reached_a_gap(flat.log()))
+            throw;
+        try {
+            return build(make_driver_unit(sources, options, caller));
+        } catch (const BuildError& followed) {
+            if (!contains(followed.log(), "file not found"))
+                throw;
+        }
+        throw;
+    }
+} catch (const BuildError& error) {
+    blame_builtin_names(error, make_unit(sources, options, caller), device, caller);
+    throw;
+}
+
+std::shared_ptr<ProgramCore> find_or_build(const Queue& queue, std::span<const Source> sources,
+                                           const Options& options, const char*& note,
+                                           Caller caller) {
     const Target target = target_of(queue, caller);
     auto& table = state_of(queue.context()).service<ProgramTable>();
     // A request that looks at no file is its own key; otherwise the includes are read afresh.
@@ -122,19 +147,29 @@ std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> s
     if (!entry->core)
         entry->core = core;
     return core;
-} catch (const BuildError& error) {
-    blame_builtin_names(error, make_unit(sources, options, caller), queue.device(), caller);
-    throw;
 }
 
-std::shared_ptr<ObjectCode> compile_part(const Queue& queue, Unit unit, Caller caller) {
-    try {
+std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> sources,
+                                   const Options& options, const char*& note, Caller caller) {
+    return building(
+        sources, options, queue.device(),
+        [&] { return find_or_build(queue, sources, options, note, caller); },
+        [&](Unit unit) {
+            return std::make_shared<ProgramCore>(target_of(queue, caller), std::move(unit), nullptr,
+                                                 caller);
+        },
+        caller);
+}
+
+std::shared_ptr<ObjectCode> compile_part(const Queue& queue, const Source& source,
+                                         const Options& options, Caller caller) {
+    const auto compile = [&](Unit unit) {
         Built built = compile_unit(target_of(queue, caller), unit, "", caller);
         return std::make_shared<ObjectCode>(ObjectCode{std::move(unit), std::move(built)});
-    } catch (const BuildError& error) {
-        blame_builtin_names(error, unit, queue.device(), caller);
-        throw;
-    }
+    };
+    return building(
+        {&source, 1}, options, queue.device(),
+        [&] { return compile(make_unit({&source, 1}, options, caller)); }, compile, caller);
 }
 
 } // namespace
@@ -144,12 +179,11 @@ using detail::ProgramCore;
 
 Compiled::Compiled(const Queue& queue, const Source& source, const BuildOptions& options,
                    Caller caller)
-    : Object(detail::recorded(
-          source.name(),
-          [&](const char*) {
-              return detail::compile_part(
-                  queue, detail::make_unit({&source, 1}, state_of(options), caller), caller);
-          })),
+    : Object(detail::recorded(source.name(),
+                              [&](const char*) {
+                                  return detail::compile_part(queue, source, state_of(options),
+                                                              caller);
+                              })),
       queue_(queue) {}
 
 cl_program Compiled::native() const noexcept { return state_->built.handle.get(); }

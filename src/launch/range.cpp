@@ -1,15 +1,9 @@
 #include "driver/fail.hpp"
 #include "launch/state.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 namespace clinch::detail {
-
-std::string spell(const Sides& sides, unsigned dimensions) {
-    return fmt::format("{}", fmt::join(sides.begin(), sides.begin() + dimensions, "x"));
-}
 
 Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Device& device,
                    Caller caller) {
@@ -45,9 +39,12 @@ Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Devi
             if (grid.group[d] == 0 || grid.group[d] > limits.max_sides[d])
                 bad_group(fmt::format("must be from 1 to {} in dimension {} on {}",
                                       limits.max_sides[d], d, limits.name));
-        if (volume(grid.group) > limits.max_group)
+        // ROCm reports 256 for the device, and runs a kernel that requires up to 1024.
+        const std::size_t most_items =
+            std::max(limits.max_group, required[0] != 0 ? kernel.limits.max_group_size : 0);
+        if (volume(grid.group) > most_items)
             bad_group(fmt::format("has {} work-items, and {} allows {}", volume(grid.group),
-                                  limits.name, limits.max_group));
+                                  limits.name, most_items));
     }
 
     const Sides step = !range.padded ? Sides{1, 1, 1}

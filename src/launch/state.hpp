@@ -20,16 +20,24 @@ struct RawKernel {
     std::vector<Held> held;
 };
 
+// A limit of the device that a kernel exceeds.
+struct Excess {
+    std::string what = {}; // empty if there is none
+    bool fatal = false;    // otherwise the driver may run it all the same
+};
+
 // What all Kernel objects of one name and program have in common. The context's mutex guards the
 // parts that change.
 struct KernelCore {
     const char* name;
     Signature signature;
     KernelLimits limits;
+    Excess excess;
     bool uniform_groups;
     std::vector<const TypeInfo*> accepted; // for each parameter, the last type that passed
     std::vector<RawKernel> spare;          // of Kernel objects that have gone
     std::optional<bool> shape_free;
+    std::optional<std::size_t> alignment; // that it needs of its buffers
     Tuner tuner;
 };
 
@@ -48,6 +56,13 @@ struct ProgramCore {
     std::map<std::string, KernelCore> kernels;
 };
 
+// Memory that the kernel cannot be given as it is. It works on a copy, which is filled before the
+// launch and, if the kernel may write it, copied back after.
+struct StandIn {
+    RawBuffer original, copy;
+    bool written;
+};
+
 // One driver's kernel, shared by a Kernel and those that `bind`, `on` and `after` make from it.
 struct KernelInstance {
     KernelInstance(const Queue& queue, std::shared_ptr<ProgramCore> owner, KernelCore& shared,
@@ -63,6 +78,7 @@ struct KernelInstance {
     // Of the launch under way; kept so that a launch allocates nothing.
     std::vector<Use*> uses;
     std::vector<SvmBlock*> svm;
+    std::size_t largest_constant = 0; // the bytes of a buffer
 };
 
 struct KernelState {
@@ -73,9 +89,10 @@ struct KernelState {
     std::vector<const void*> reached = {};
 };
 
-// Checks the arguments and sets them, and fills the instance's `uses` and `svm`. Call it with the
-// context's mutex held.
-void set_arguments(const KernelState& kernel, std::span<const Arg> given, Caller caller);
+// Checks the arguments and sets them, and fills the instance's notes on the launch. Call it with
+// the context's mutex held.
+void set_arguments(const KernelState& kernel, std::span<const Arg> given,
+                   std::vector<StandIn>& stand_ins, Caller caller);
 
 // Checks a range against the kernel and its device, and applies padding and a required group.
 Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Device& device,

@@ -25,12 +25,8 @@ bool awkward(const Grid& grid, bool cpu) {
     // A CPU takes a whole short side as one group.
     const std::size_t longest = cpu ? 4096 : 256;
     std::size_t group = 1;
-    for (unsigned d = 0; d < grid.dimensions && group < decent; ++d) {
-        std::size_t side = std::min(grid.size[d], longest);
-        while (grid.size[d] % side != 0)
-            --side;
-        group *= side;
-    }
+    for (unsigned d = 0; d < grid.dimensions && group < decent; ++d)
+        group *= largest_divisor(grid.size[d], longest);
     return group < decent;
 }
 
@@ -110,8 +106,7 @@ Tuner::Contest& Tuner::contest_for(const Grid& grid) {
         contest.waiting.assign(kept.begin() + 1, kept.end());
         return contest;
     }
-    if (hard && (!state_of(device_).platform->habits.compiles_per_shape ||
-                 volume(grid.size) >= worth_compiling))
+    if (hard && (!habits_of(device_).compiles_per_shape || volume(grid.size) >= worth_compiling))
         contest.best = 1;
     for (std::size_t index = contest.best + 1; index < count; ++index)
         contest.waiting.push_back(index);
@@ -171,8 +166,7 @@ void Tuner::judge(Contest& contest) {
 double Tuner::price(const Contest& contest, const Grid& grid) const {
     const std::size_t next = contest.waiting.front();
     const double launch = contest.nanoseconds * static_cast<double>(volume(grid.size));
-    const bool compiles =
-        state_of(device_).platform->habits.compiles_per_shape && !contest.tried[next];
+    const bool compiles = habits_of(device_).compiles_per_shape && !contest.tried[next];
     if (launch == 0 ? compiles : launch < least_time)
         return std::numeric_limits<double>::infinity();
     double pieces = 1;

@@ -1,22 +1,12 @@
 #pragma once
 
 #include "compile/store.hpp"
+#include "launch/grid.hpp"
 #include "queue/state.hpp"
 
 #include <map>
 
 namespace clinch::detail {
-
-using Sides = std::array<std::size_t, 3>;
-
-inline std::size_t volume(const Sides& sides) { return sides[0] * sides[1] * sides[2]; }
-std::string spell(const Sides& sides, unsigned dimensions);
-
-// A checked range. Unused dimensions have size 1; a group of zeros is the driver's to choose.
-struct Grid {
-    unsigned dimensions;
-    Sides size, offset, group;
-};
 
 // Learns the best group shape for a kernel that cannot tell, from the program's own launches.
 // Each trial is a duel: one launch in the reigning shape and the next in a challenger's.

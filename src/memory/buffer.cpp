@@ -2,6 +2,7 @@
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 #include "memory/pool.hpp"
+#include "memory/transfer.hpp"
 #include "queue/recorder.hpp"
 
 namespace clinch::detail {
@@ -37,6 +38,11 @@ bool copy_at_creation(const Queue& queue, std::size_t bytes) {
 }
 
 } // namespace
+
+RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
+                 std::size_t bytes) {
+    return view(queue, buffer.memory, buffer.offset + offset, bytes);
+}
 
 RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, bool zero,
                               Caller caller) {
@@ -119,10 +125,7 @@ RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const 
                "{}); read and write take any offset",
                device.name(), device.alignment(), region.origin, offset);
     return view(state->queue, state->memory, region.origin, region.size,
-                Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
-                                       state->memory->handle.get(), cl_mem_flags{0},
-                                       cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION},
-                                       &region));
+                create_sub_buffer(*state->memory, region, caller));
 }
 
 RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {

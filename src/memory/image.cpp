@@ -1,6 +1,6 @@
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
-#include "memory/state.hpp"
+#include "memory/transfer.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -12,6 +12,7 @@ namespace {
 using detail::Command;
 using detail::Handle;
 using detail::ImageState;
+using detail::RawBuffer;
 using detail::refuse;
 using detail::Slot;
 
@@ -94,13 +95,13 @@ Image create(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat
 
 // A checked region of an image, in the terms of the C API.
 struct Box {
-    Box(const ImageState& image, const std::optional<Region>& part, bool writes, Caller caller) {
+    Box(const ImageState& image, const std::optional<Region>& part, Caller caller) {
         const Region region = part.value_or(Region{{}, image.size});
         bytes = detail::check_region(region, image.size, caller) * image.pixel_size;
         origin = {region.origin.x, region.origin.y, region.origin.z};
         size = {region.size.width, region.size.height, region.size.depth};
-        if (image.backing)
-            image.backing->refuse_if_mapped(0, image.backing->bytes, writes, caller);
+        if (image.backing && bytes != 0)
+            linear = window(*image.backing, image.queue, origin[0] * image.pixel_size, bytes);
     }
 
     void expect(std::size_t given, Caller caller) const {
@@ -122,21 +123,56 @@ struct Box {
                            enqueue, caller);
     }
 
+    // Enqueues a copy between an image of its own and a buffer of the same size.
+    void exchange(const ImageState& image, const RawBuffer& buffer, bool to_buffer,
+                  Caller caller) const {
+        const detail::BufferState& other = *buffer.state;
+        other.refuse_if_mapped(0, bytes, to_buffer, caller);
+        const detail::Place place = other.place(0, bytes, caller);
+        cl_mem pixels = image.memory->handle.get();
+        submit(
+            image, &other.memory->use, "copy image", false,
+            [&](const Slot& s) {
+                return to_buffer ? api().clEnqueueCopyImageToBuffer(
+                                       s.queue, pixels, place.handle, origin.data(), size.data(),
+                                       place.offset, s.count, s.waits, s.event)
+                                 : api().clEnqueueCopyBufferToImage(
+                                       s.queue, place.handle, pixels, place.offset, origin.data(),
+                                       size.data(), s.count, s.waits, s.event);
+            },
+            caller);
+    }
+
+    std::optional<RawBuffer> linear; // its bytes, if the image lies over a buffer
     std::size_t bytes;
     std::array<std::size_t, 3> origin{}, size{};
 };
 
-Image create_over(const detail::RawBuffer& buffer, ImageFormat format, Caller caller) {
+// Whether the driver can make an image over the buffer itself.
+bool can_carry_image(const RawBuffer& buffer) {
+    constexpr std::size_t widest_pixel = 16;
+    if (buffer.bytes() == 0)
+        return true; // to be refused as such
+    const detail::BufferState& state = *buffer.state;
+    return state.memory->host % widest_pixel == 0 &&
+           !(state.part && detail::habits_of(state.queue.device()).images_need_whole_buffers);
+}
+
+Image create_over(const RawBuffer& buffer, ImageFormat format, Caller caller) {
     const Queue& queue = buffer.queue(caller);
-    const Access access = buffer.access();
+    const bool direct = can_carry_image(buffer);
+    const RawBuffer carrier =
+        direct ? buffer
+               : RawBuffer::allocate(queue, {buffer.bytes(), 1}, buffer.access(), false, caller);
     const auto make = [&](std::size_t width) {
-        return create(queue, ImageKind::image1d_buffer, {width}, format, access, buffer.native(),
-                      caller);
+        return create(queue, ImageKind::image1d_buffer, {width}, format, buffer.access(),
+                      carrier.native(), caller);
     };
     // Only an image can say how large a pixel of its format is.
     const std::size_t pixel = make(1).pixel_size();
     const Image image = make(buffer.as(pixel, caller).bytes() / pixel);
     state_of(image).backing = buffer.state;
+    state_of(image).stand_in = direct ? nullptr : carrier.state;
     return image;
 }
 
@@ -185,8 +221,13 @@ Image Image::adopt(const Queue& queue, cl_mem raw, Caller caller) {
         size.height = ask(kind == ImageKind::image1d_array ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_HEIGHT);
     if (kind > ImageKind::image2d)
         size.depth = ask(kind == ImageKind::image2d_array ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_DEPTH);
+    RawBuffer backing;
+    if (kind == ImageKind::image1d_buffer)
+        if (auto* buffer =
+                detail::query<cl_mem>(caller, api().clGetImageInfo, raw, CL_IMAGE_BUFFER))
+            backing = RawBuffer::adopt(queue, buffer, caller);
     return Image(std::make_shared<ImageState>(
-        ImageState{queue, nullptr, std::move(memory), kind, size,
+        ImageState{queue, backing.state, nullptr, std::move(memory), kind, size,
                    detail::query<ImageFormat>(caller, api().clGetImageInfo, raw, CL_IMAGE_FORMAT),
                    ask(CL_IMAGE_ELEMENT_SIZE)}));
 }
@@ -207,8 +248,12 @@ Image Image::on(const Queue& queue, Caller caller) const {
 
 void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& region,
                        Caller caller) const {
-    const Box box(*state_, region, false, caller);
+    const Box box(*state_, region, caller);
     box.expect(data.size(), caller);
+    if (box.linear) {
+        box.linear->read(data.data(), 0, {box.bytes, 1}, caller);
+        return;
+    }
     box.submit(
         *state_, nullptr, "read image", true,
         [&](const Slot& s) {
@@ -221,8 +266,12 @@ void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& r
 
 void Image::write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
                         Caller caller) const {
-    const Box box(*state_, region, true, caller);
+    const Box box(*state_, region, caller);
     box.expect(data.size(), caller);
+    if (box.linear) {
+        box.linear->write(data.data(), 0, {box.bytes, 1}, caller);
+        return;
+    }
     box.submit(
         *state_, nullptr, "write image", true,
         [&](const Slot& s) {
@@ -250,7 +299,17 @@ void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
                    least + count - 1, value);
         return static_cast<cl_uint>(static_cast<std::int64_t>(value));
     });
-    const Box box(*state_, {}, true, caller);
+    const Box box(*state_, {}, caller);
+    if (box.linear) {
+        // The driver converts the colour, into an image of one pixel.
+        box.linear->state->refuse_if_mapped(0, box.bytes, true, caller);
+        const Image pixel = create(queue(), ImageKind::image1d, {1}, format(),
+                                   state_->memory->access, nullptr, caller);
+        pixel.fill(colour, caller);
+        pixel.exchange(window(*box.linear->state, queue(), 0, pixel_size()), true, caller);
+        repeat(*box.linear->state, pixel_size(), box.bytes, caller);
+        return;
+    }
     box.submit(
         *state_, nullptr, "fill image", false,
         [&](const Slot& s) {
@@ -266,38 +325,36 @@ void Image::copy_to(const Image& target, const std::optional<Region>& region, co
     if (!same(format(), target.format()))
         refuse(CL_IMAGE_FORMAT_MISMATCH, caller,
                "a copy between images needs them to have one format");
-    const Box from(*state_, region, false, caller);
-    const Box into(*target.state_, Region{to, region ? region->size : size()}, true, caller);
-    into.submit(
-        *target.state_, &state_->use(), "copy image", false,
-        [&](const Slot& s) {
-            return api().clEnqueueCopyImage(s.queue, native(), target.native(), from.origin.data(),
-                                            into.origin.data(), from.size.data(), s.count, s.waits,
-                                            s.event);
-        },
-        caller);
+    const Box from(*state_, region, caller);
+    const Box into(*target.state_, Region{to, region ? region->size : size()}, caller);
+    if (from.linear && into.linear)
+        from.linear->copy_to(*into.linear, 1, caller);
+    else if (from.linear)
+        into.exchange(*target.state_, *from.linear, false, caller);
+    else if (into.linear)
+        from.exchange(*state_, *into.linear, true, caller);
+    else
+        into.submit(
+            *target.state_, &state_->use(), "copy image", false,
+            [&](const Slot& s) {
+                return api().clEnqueueCopyImage(s.queue, native(), target.native(),
+                                                from.origin.data(), into.origin.data(),
+                                                from.size.data(), s.count, s.waits, s.event);
+            },
+            caller);
 }
 
 void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller caller) const {
-    const Box box(*state_, {}, !to_buffer, caller);
+    const Box box(*state_, {}, caller);
     box.expect(buffer.bytes(), caller);
-    const detail::BufferState& other = *buffer.state;
-    detail::require_same_context(queue(), other.queue, "a copy between an image and a buffer",
-                                 caller);
-    other.refuse_if_mapped(0, other.bytes, to_buffer, caller);
-    box.submit(
-        *state_, &other.memory->use, "copy image", false,
-        [&](const Slot& s) {
-            cl_mem whole = other.memory->handle.get();
-            return to_buffer
-                       ? api().clEnqueueCopyImageToBuffer(s.queue, native(), whole,
-                                                          box.origin.data(), box.size.data(),
-                                                          other.offset, s.count, s.waits, s.event)
-                       : api().clEnqueueCopyBufferToImage(s.queue, whole, native(), other.offset,
-                                                          box.origin.data(), box.size.data(),
-                                                          s.count, s.waits, s.event);
-        },
-        caller);
+    detail::require_same_context(queue(), buffer.state->queue,
+                                 "a copy between an image and a buffer", caller);
+    if (!box.linear)
+        box.exchange(*state_, buffer, to_buffer, caller);
+    else if (to_buffer)
+        box.linear->copy_to(window(*buffer.state, queue(), 0, box.bytes), 1, caller);
+    else
+        buffer.copy_to(*box.linear, 1, caller);
 }
 
 } // namespace clinch

@@ -24,7 +24,8 @@ Memory::~Memory() {
         if (wraps_host && !in_callback()) {
             // The device may hold the newest contents, and may still be using the user's memory.
             const Mapped all{0, bytes, false};
-            unmap(*wraps_host, all, map(*wraps_host, all, {}));
+            const Place place{handle.get(), 0};
+            unmap(*wraps_host, all, place, map(*wraps_host, all, place, {}));
             wait_for_use(state_of(context), use, {});
         }
         if (raw && use.event && driver_alive()) {
@@ -40,7 +41,7 @@ Memory::~Memory() {
     });
 }
 
-void* Memory::map(const Queue& queue, const Mapped& range, Caller caller) {
+void* Memory::map(const Queue& queue, const Mapped& range, const Place& place, Caller caller) {
     const std::array uses{&use};
     void* data = nullptr;
     submit(
@@ -53,8 +54,8 @@ void* Memory::map(const Queue& queue, const Mapped& range, Caller caller) {
         [&](const Slot& s) {
             cl_int code = CL_SUCCESS;
             data = api().clEnqueueMapBuffer(
-                s.queue, handle.get(), s.blocking,
-                range.writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, range.offset,
+                s.queue, place.handle, s.blocking,
+                range.writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, place.offset,
                 range.bytes, s.count, s.waits, s.event, &code);
             return code;
         },
@@ -64,18 +65,29 @@ void* Memory::map(const Queue& queue, const Mapped& range, Caller caller) {
     return data;
 }
 
-void Memory::unmap(const Queue& queue, const Mapped& range, void* data) {
+void Memory::unmap(const Queue& queue, const Mapped& range, const Place& place, void* data) {
     const std::array uses{&use};
     submit(state_of(queue),
            {.name = "unmap", .role = Command::Role::transfer, .bytes = range.bytes, .uses = uses},
            [&](const Slot& s) {
-               return api().clEnqueueUnmapMemObject(s.queue, handle.get(), data, s.count, s.waits,
+               return api().clEnqueueUnmapMemObject(s.queue, place.handle, data, s.count, s.waits,
                                                     s.event);
            },
            {});
     // If that failed, the range stays mapped, and later commands on it are refused.
     const std::scoped_lock lock(state_of(context).mutex);
     mapped.erase(std::ranges::find(mapped, range));
+}
+
+Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
+    const std::size_t first = offset + from;
+    const Device& device = queue.device();
+    const std::scoped_lock lock(state_of(memory->context).mutex);
+    if (memory->mapped.empty() || count == memory->bytes || habits_of(device).needs_whole_buffers)
+        return {memory->handle.get(), first};
+    const std::size_t skipped = first % device.alignment();
+    auto sub_buffer = create_sub_buffer(*memory, {first - skipped, skipped + count}, caller);
+    return {sub_buffer.get(), skipped, std::move(sub_buffer)};
 }
 
 bool BufferState::blocked_by_mapping(std::size_t from, std::size_t count, bool writes) const {
@@ -127,6 +139,13 @@ Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t
              format_bytes(Pool(queue.context()).stats(caller).live_bytes),
              format_bytes(queue.device().global_memory()));
     return handle;
+}
+
+Handle<cl_mem> create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
+                                 Caller caller) {
+    return Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
+                                  whole.handle.get(), cl_mem_flags{0},
+                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
 }
 
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller) {

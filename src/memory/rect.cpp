@@ -20,10 +20,13 @@ struct Rect {
                    "a grid of {}x{}x{} does not fit in a buffer of {} elements", layout.width,
                    layout.height, layout.depth, buffer.bytes() / size);
         buffer.state->refuse_if_mapped(0, buffer.bytes(), writes, caller);
+        place = buffer.state->place(0, buffer.bytes(), caller);
+        origin[0] += place.offset; // the origin only adds up to an offset, and may lie past a row
     }
 
     std::size_t count, row, plane;
     std::array<std::size_t, 3> origin, extent;
+    Place place{};
 };
 
 void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, const Region& region,
@@ -37,9 +40,9 @@ void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, con
     const std::array uses{&buffer.state->memory->use};
     const auto call = [&](const auto& function, const Slot& s) {
         constexpr std::array<std::size_t, 3> corner{};
-        return function(s.queue, buffer.state->handle(), s.blocking, rect.origin.data(),
-                        corner.data(), rect.extent.data(), rect.row, rect.plane, 0, 0, host,
-                        s.count, s.waits, s.event);
+        return function(s.queue, rect.place.handle, s.blocking, rect.origin.data(), corner.data(),
+                        rect.extent.data(), rect.row, rect.plane, 0, 0, host, s.count, s.waits,
+                        s.event);
     };
     submit(
         state_of(buffer.state->queue),
@@ -89,7 +92,7 @@ void RawBuffer::copy_rect_to(const RawBuffer& target, std::size_t size, const Re
         state_of(target.state->queue),
         {.name = "copy", .role = Command::Role::transfer, .bytes = from.count * size, .uses = uses},
         [&](const Slot& s) {
-            return api().clEnqueueCopyBufferRect(s.queue, state->handle(), target.state->handle(),
+            return api().clEnqueueCopyBufferRect(s.queue, from.place.handle, into.place.handle,
                                                  from.origin.data(), into.origin.data(),
                                                  from.extent.data(), from.row, from.plane, into.row,
                                                  into.plane, s.count, s.waits, s.event);

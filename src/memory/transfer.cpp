@@ -46,12 +46,13 @@ Event move_later(const RawBuffer& buffer, Direction direction, const HostMemory&
 void copy(const BufferState& from, const BufferState& to, std::size_t to_offset, std::size_t bytes,
           Caller caller) {
     const std::array uses{&from.memory->use, &to.memory->use};
+    const Place source = from.place(0, bytes, caller);
+    const Place target = to.place(to_offset, bytes, caller);
     submit(
         state_of(to.queue), {.name = "copy", .role = Role::transfer, .bytes = bytes, .uses = uses},
         [&](const Slot& s) {
-            return api().clEnqueueCopyBuffer(
-                s.queue, from.memory->handle.get(), to.memory->handle.get(), from.offset,
-                to.offset + to_offset, bytes, s.count, s.waits, s.event);
+            return api().clEnqueueCopyBuffer(s.queue, source.handle, target.handle, source.offset,
+                                             target.offset, bytes, s.count, s.waits, s.event);
         },
         caller);
 }
@@ -65,37 +66,42 @@ std::size_t quickest_pattern(const BufferState& buffer) {
 
 void fill_with(const BufferState& buffer, std::string pattern, std::size_t offset,
                std::size_t bytes, Caller caller) {
-    offset += buffer.offset;
+    const Place place = buffer.place(offset, bytes, caller);
     while (pattern.size() < quickest_pattern(buffer) &&
-           (offset | bytes) % (2 * pattern.size()) == 0)
+           (place.offset | bytes) % (2 * pattern.size()) == 0)
         pattern += pattern;
     const std::array uses{&buffer.memory->use};
     submit(
         state_of(buffer.queue),
         {.name = "fill", .role = Role::transfer, .bytes = bytes, .uses = uses},
         [&](const Slot& s) {
-            return api().clEnqueueFillBuffer(s.queue, buffer.memory->handle.get(), pattern.data(),
-                                             pattern.size(), offset, bytes, s.count, s.waits,
-                                             s.event);
+            return api().clEnqueueFillBuffer(s.queue, place.handle, pattern.data(), pattern.size(),
+                                             place.offset, bytes, s.count, s.waits, s.event);
         },
         caller);
 }
 
 } // namespace
 
+void repeat(const BufferState& buffer, std::size_t seed, std::size_t most, Caller caller) {
+    for (std::size_t done = seed, step = 0; done < buffer.bytes; done += step) {
+        step = std::min({done, most, buffer.bytes - done});
+        copy(buffer, buffer, done, step, caller);
+    }
+}
+
 std::shared_ptr<EventState> Transfer::enqueue(Command command, Caller caller) const {
     const std::array uses{&buffer.memory->use};
     command.uses = uses;
+    const Place place = buffer.place(offset, bytes, caller);
     return submit(
         state_of(buffer.queue), command,
         [&](const Slot& s) {
-            cl_mem memory = buffer.memory->handle.get();
-            const std::size_t at = buffer.offset + offset;
             return direction == Direction::to_device
-                       ? api().clEnqueueWriteBuffer(s.queue, memory, s.blocking, at, bytes, host,
-                                                    s.count, s.waits, s.event)
-                       : api().clEnqueueReadBuffer(s.queue, memory, s.blocking, at, bytes, host,
-                                                   s.count, s.waits, s.event);
+                       ? api().clEnqueueWriteBuffer(s.queue, place.handle, s.blocking, place.offset,
+                                                    bytes, host, s.count, s.waits, s.event)
+                       : api().clEnqueueReadBuffer(s.queue, place.handle, s.blocking, place.offset,
+                                                   bytes, host, s.count, s.waits, s.event);
         },
         caller);
 }
@@ -127,8 +133,8 @@ void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
     const std::string pattern(uniform ? element.substr(0, 1) : element);
     constexpr std::size_t block = 1 << 16;
     const Device& device = state->queue.device();
-    const bool slow = bytes() > block && device.kind() == DeviceKind::cpu &&
-                      state_of(device).platform->habits.fills_slowly;
+    const bool slow =
+        bytes() > block && device.kind() == DeviceKind::cpu && habits_of(device).fills_slowly;
     if (!slow && std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
         state->offset % pattern.size() == 0) {
         // A large fill is quickest with a wide pattern, even if that leaves a tail.
@@ -145,11 +151,7 @@ void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
         seed->append(*seed, 0, bytes() - seed->size());
     write_async({seed, seed->data()}, 0, {seed->size(), 1}, caller);
     // On a CPU the block stops growing while it still fits in the cache.
-    const std::size_t most = slow ? seed->size() * 64 : bytes();
-    for (std::size_t done = seed->size(), step = 0; done < bytes(); done += step) {
-        step = std::min({done, most, bytes() - done});
-        copy(*state, *state, done, step, caller);
-    }
+    repeat(*state, seed->size(), slow ? seed->size() * 64 : bytes(), caller);
 }
 
 void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller) const {
@@ -178,9 +180,10 @@ HostMemory RawBuffer::map(bool writable, Caller caller) const {
         return {};
     state->refuse_if_mapped(0, bytes(), writable, caller);
     const Memory::Mapped range{state->offset, bytes(), writable};
-    void* data = state->memory->map(state->queue, range, caller);
+    void* data = state->memory->map(state->queue, range, {state->handle(), 0}, caller);
     const auto unmap = [buffer = state, range](void* mapped) {
-        quietly([&] { buffer->memory->unmap(buffer->queue, range, mapped); });
+        quietly(
+            [&] { buffer->memory->unmap(buffer->queue, range, {buffer->handle(), 0}, mapped); });
     };
     return {std::shared_ptr<void>(data, unmap), data};
 }

@@ -98,7 +98,7 @@ std::shared_ptr<QueueState> create(const Context& context, const Device& device,
         auto state =
             std::make_shared<QueueState>(context, device, std::move(handle), properties, caller);
         state->handed_out = false;
-        state->may_pause_profiling = state_of(device).platform->habits.switches_profiling;
+        state->may_pause_profiling = habits_of(device).switches_profiling;
         return state;
     });
 }

@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                                Embedded::File{"b", text.substr(size / 2)}};
         const Source source = Embedded{files, {}}.source("a");
         detail::make_unit({&source, 1}, {}, {});
-        detail::ShapeProof(source.text(), "").shape_free("k", true);
+        detail::ShapeProof(source.text(), "").shape_free("k");
     });
     Version::parse(text);
     detail::parse_bytes(text);

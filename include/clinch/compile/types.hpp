@@ -46,6 +46,7 @@ struct TypeInfo {
     std::string_view name; // empty for a struct that CLINCH_STRUCT has not described
     std::span<const Field> fields = {};
     bool is_enum = false;
+    const TypeInfo* element = nullptr; // of a std::array
 };
 
 // clang-format off
@@ -95,6 +96,17 @@ struct Describe {
             return TypeInfo{Base::record, 1, sizeof(T), {}};
         }
     }();
+};
+
+template <class T, std::size_t N>
+    requires(std::is_arithmetic_v<T> ? sizeof(T) <= 8 && !std::is_same_v<std::remove_cv_t<T>, bool>
+                                     : !std::is_pointer_v<T> && !std::is_array_v<T>)
+struct Describe<std::array<T, N>> {
+    static constexpr TypeInfo value{.base = Base::record,
+                                    .lanes = 1,
+                                    .size = sizeof(std::array<T, N>),
+                                    .name = {},
+                                    .element = &Describe<std::remove_cv_t<T>>::value};
 };
 
 #define CLINCH_DESCRIBE(type, base, lanes)                                                         \

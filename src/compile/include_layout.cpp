@@ -1,0 +1,129 @@
+#include "compile/include_layout.hpp"
+
+#include "compile/log.hpp"
+#include "driver/fail.hpp"
+
+#include <algorithm>
+#include <fstream>
+
+#ifdef _WIN32
+#include <windows.h>
+#endif
+
+namespace clinch::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* top_file = "top/clinch-top.cl";
+
+bool plain(std::string_view path) {
+    return std::ranges::all_of(path, [](char c) {
+        return (c >= '-' && c <= ':') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z') ||
+               c == '_' || c == '~' || c == '+';
+    });
+}
+
+fs::path make_private_folder() {
+    std::error_code ignored;
+#ifdef _WIN32
+    const fs::path parent = fs::temp_directory_path(ignored);
+#else
+    const std::string wanted = trusted_environment("TMPDIR");
+    const fs::path parent = plain(wanted) && fs::is_directory(wanted, ignored) ? wanted : "/tmp";
+#endif
+    fs::path folder = fs::absolute(parent) / ("clinch-" + unique_name());
+    fs::create_directory(folder);
+    fs::permissions(folder, fs::perms::owner_all);
+    return folder;
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+    fs::create_directories(path.parent_path());
+    if (!(std::ofstream(path, std::ios::binary) << text << std::flush))
+        throw fs::filesystem_error("cannot write", path, {errno, std::generic_category()});
+}
+
+} // namespace
+
+IncludeLayout::Scratch::~Scratch() {
+    std::error_code ignored;
+    if (!path.empty())
+        fs::remove_all(path, ignored);
+}
+
+IncludeLayout::IncludeLayout(const Unit& unit, const Habits& habits) : text(unit.text) {
+    if (!unit.driver_includes)
+        return;
+    scratch_.path = make_private_folder();
+    for (const auto& file : unit.driver_includes->embedded)
+        if (const fs::path name = from_utf8(file.name); std::ranges::count(name, "..") == 0)
+            write_file(located(name.relative_path()), file.text);
+    add_folders(unit.driver_includes->folders, habits);
+
+    top_text_ = unit.text;
+    for (const Source& source : unit.driver_includes->files) {
+        const fs::path file = located(source.path());
+        const std::string name = utf8(file.filename());
+        const std::string folder = plain_name(file.parent_path());
+        if (name.find_first_of("\"\\\n?") != std::string::npos || !plain(folder) ||
+            !fs::exists(file))
+            continue;
+        replace_all(top_text_, marked_text(source),
+                    fmt::format("#include \"{}/{}\"\n", folder, name));
+        aliases_.insert(aliases_.begin(), {fmt::format("{}/{}", folder, name), source.name()});
+    }
+    write_file(scratch_.path / top_file, top_text_);
+    text = fmt::format("#include \"{}\"\n", utf8(scratch_.path / top_file));
+    aliases_.emplace_back(utf8(located("")), "");
+}
+
+// An absolute path stays as it is.
+fs::path IncludeLayout::located(const fs::path& path) const {
+    return scratch_.path / "embedded" / path;
+}
+
+std::string IncludeLayout::plain_name(const fs::path& folder) {
+    if (plain(utf8(folder)))
+        return utf8(folder);
+#ifdef _WIN32
+    // Links need a privilege there, and short names do not.
+    std::array<wchar_t, 1024> name{};
+    std::string link =
+        GetShortPathNameW(folder.c_str(), name.data(), name.size()) != 0 ? utf8(name.data()) : "";
+    if (link.empty() || !plain(link))
+        return '"' + utf8(folder) + '"';
+#else
+    std::string link = utf8(scratch_.path / fmt::format("folder{}_", aliases_.size()));
+    fs::create_directory_symlink(folder, link);
+#endif
+    aliases_.emplace_back(link, utf8(folder));
+    return link;
+}
+
+// PoCL puts `-I.` in front of the flags. Its compiler drops that again if the working folder is
+// also given as a system folder, and those come after all others, in their own order. PoCL lets no
+// -isystem through, but it cuts the flags at blanks and its compiler cuts them at tabs too.
+void IncludeLayout::add_folders(const std::vector<fs::path>& folders, const Habits& habits) {
+    bool as_system = false;
+    for (std::size_t i = 0; i < folders.size(); ++i) {
+        const fs::path folder = located(folders[i]);
+        std::error_code ignored;
+        if (habits.searches_working_folder_first && i != 0 && fs::equivalent(folder, ".", ignored))
+            as_system = !fs::equivalent(located(folders[0]), ".", ignored);
+        flags += (as_system ? " -DCLINCH_SEARCH_ORDER\t-isystem\t" : " -I ") + plain_name(folder);
+    }
+}
+
+std::string IncludeLayout::with_real_names(std::string log) const {
+    if (scratch_.path.empty())
+        return log;
+    // A driver that ignores #line names the top file itself.
+    replace_all(log, utf8(scratch_.path / top_file), "<kernel>");
+    log = relocate(log, top_text_);
+    for (const auto& [made_up, real] : aliases_)
+        replace_all(log, made_up, real);
+    return log;
+}
+
+} // namespace clinch::detail

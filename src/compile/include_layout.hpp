@@ -1,0 +1,42 @@
+#pragma once
+
+#include "compile/unit.hpp"
+#include "device/state.hpp"
+
+namespace clinch::detail {
+
+// A unit as a driver gets it. If the driver follows the includes, this arranges for it to search
+// in Clinch's own order, with files in a private folder that lasts as long as this object.
+//
+// A compiler first looks beside the including file, and takes text from memory to lie in the
+// working folder. So the text goes into a file with nothing beside it, which includes each source
+// from its own place. Drivers cannot take blanks and quotes in flags, so folders that have them are
+// reached through links. Throws `filesystem_error`.
+class IncludeLayout {
+public:
+    IncludeLayout(const Unit& unit, const Habits& habits);
+    IncludeLayout(const IncludeLayout&) = delete;
+    IncludeLayout& operator=(const IncludeLayout&) = delete;
+    ~IncludeLayout() = default;
+
+    // A build log with the user's names in the place of those made up here.
+    std::string with_real_names(std::string log) const;
+
+    std::string text, flags;
+
+private:
+    struct Scratch {
+        std::filesystem::path path;
+        ~Scratch();
+    };
+
+    std::filesystem::path located(const std::filesystem::path& path) const;
+    std::string plain_name(const std::filesystem::path& folder);
+    void add_folders(const std::vector<std::filesystem::path>& folders, const Habits& habits);
+
+    Scratch scratch_;
+    std::string top_text_;
+    std::vector<std::pair<std::string, std::string>> aliases_; // made-up names, and the real ones
+};
+
+} // namespace clinch::detail

@@ -1,0 +1,38 @@
+#include "device/habits.hpp"
+
+#include "driver/process.hpp"
+
+#include <algorithm>
+
+namespace clinch::detail {
+
+Habits habits_of(const Platform& platform) {
+    const auto suffix = platform.try_info<CL_PLATFORM_ICD_SUFFIX_KHR>();
+    if (suffix == "POCL") {
+        // "OpenCL 3.0 PoCL 3.1+debian ...", or with "pocl" before release 3.
+        const std::string text = platform.try_info<CL_PLATFORM_VERSION>().value_or("");
+        const Version release =
+            Version::parse(text.substr(std::min(text.find("PoCL"), text.size())));
+        return {.caches_builds = true,
+                .compiles_per_shape = true,
+                .cpu_id_limit = PTRDIFF_MAX,
+                .groups_share_a_stack = true,
+                .needs_whole_buffers = true,
+                .images_need_whole_buffers = true,
+                .crashes_on_lone_buffer_image = release < Version{7, 0},
+                .searches_working_folder_first = true};
+    }
+    if (suffix == "NV")
+        return {.caches_builds = true,
+                .switches_profiling = bool(loaded_api().clSetCommandQueueProperty),
+                .id_limit = INT32_MAX,
+                .has_long_first_dimension = true,
+                .checks_local_memory = true};
+    if (suffix == "INTEL")
+        return {.fills_slowly = true, .cpu_id_limit = std::uint64_t{1} << 31};
+    if (suffix == "MESA")
+        return {.counts_local_memory_twice = true, .images_need_whole_buffers = true};
+    return {};
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,50 @@
+// What drivers do and no query tells. Only here are they told apart by name.
+#pragma once
+
+#include <clinch/device/platform.hpp>
+
+#include <cstddef>
+
+namespace clinch::detail {
+
+struct Habits {
+    // These steer speed.
+
+    // It keeps source builds itself, and a binary of ours would cost more than it saves.
+    bool caches_builds = false;
+    // It compiles a kernel anew for each shape of work-group.
+    bool compiles_per_shape = false;
+    // Profiling slows its transfers down, and can be switched on a queue that is in use.
+    bool switches_profiling = false;
+    // Its fill is many times slower than its copy.
+    bool fills_slowly = false;
+
+    // These are faults to go round.
+
+    // The most that a range's offset and size may add up to in one dimension, on a CPU and on any
+    // other device. Drivers cut them to 32 bits, and some then take them as signed.
+    std::uint64_t cpu_id_limit = UINT32_MAX, id_limit = UINT32_MAX;
+    // From offset 0, the global ids of the first dimension are right past that limit too, though
+    // get_global_size is not.
+    bool has_long_first_dimension = false;
+    // On a CPU, it keeps the private memory of a whole group on the stack of one of its threads,
+    // and does not report the size.
+    bool groups_share_a_stack = false;
+    // It runs kernels that declare more local memory than it says it has, or fails their build.
+    bool checks_local_memory = false;
+    // It reports twice the local memory that a kernel declares.
+    bool counts_local_memory_twice = false;
+    // It crashes on a rectangular copy of a sub-buffer. A mapping is only a pointer to it, so using
+    // the whole buffer while a part is mapped does no harm.
+    bool needs_whole_buffers = false;
+    // It refuses or misreads an image over a sub-buffer.
+    bool images_need_whole_buffers = false;
+    // It crashes on a launch whose only memory object is an image over a buffer.
+    bool crashes_on_lone_buffer_image = false;
+    // Its compiler looks for includes in the working folder before the folders of -I.
+    bool searches_working_folder_first = false;
+};
+
+Habits habits_of(const Platform& platform);
+
+} // namespace clinch::detail

@@ -1,0 +1,107 @@
+#include "launch/disguises.hpp"
+
+#include "driver/text.hpp"
+
+#include <algorithm>
+
+namespace clinch::detail {
+namespace {
+
+// Some compilers take ??' for ^, ??/ for a backslash and so on, and the lexer does not.
+bool has_trigraph(std::string_view text) {
+    for (auto at = text.find("??"); at != std::string_view::npos; at = text.find("??", at + 1))
+        if (text.substr(at + 2, 1).find_first_of("=/'()!<>-") != std::string_view::npos)
+            return true;
+    return false;
+}
+
+// Pasting makes names that stand nowhere. Compilers differ on escapes in names, and on whether a
+// character beyond ASCII is a letter or a blank.
+bool hides_a_name(const Token& token) {
+    const auto beyond_ascii = [](unsigned char c) { return c >= 0x80; };
+    const bool quoted = token.text.starts_with('"') || token.text.starts_with('\'');
+    return token == "##" || token == "\\" ||
+           (!quoted && std::ranges::any_of(token.text, beyond_ascii));
+}
+
+// A pragma may give a function another's name, and so may `asm` after a declarator, from anywhere.
+bool may_rename(const Piece& piece, std::size_t at) {
+    const Token& token = piece.tokens[at];
+    if (token == "_Pragma") {
+        const std::string_view operand = token_at(piece.tokens, at + 2).text;
+        const auto words = split(operand, "\" (");
+        return !operand.starts_with('"') || words.empty() || !is_harmless_pragma(words[0]);
+    }
+    // At the start of a macro or a branch, it is not known what stands before it.
+    return is_one_of(token.text, {"asm", "__asm", "__asm__"}) &&
+           (at == 0 || !is_one_of(piece.tokens[at - 1].text, {";", "{", "}"}));
+}
+
+bool hides_or_renames(const Piece* piece) {
+    for (std::size_t at = 0; at < piece->tokens.size(); ++at)
+        if (hides_a_name(piece->tokens[at]) || may_rename(*piece, at))
+            return true;
+    return false;
+}
+
+// Such a macro could end a function, or begin one.
+bool has_unpaired_brackets(const Piece* macro) {
+    Brackets brackets;
+    return !std::ranges::all_of(macro->tokens, [&](const Token& t) { return brackets.take(t); }) ||
+           brackets.depth() != 0;
+}
+
+// So could one that is given braces, since only parentheses hold a macro's argument together:
+// with `#define SWAP(a, b) b a`, `SWAP({, })` is `} {`.
+bool braces_may_be_arguments(const std::vector<const Piece*>& used, const Outline& outline) {
+    if (std::ranges::none_of(used, [](const Piece* p) { return p->parameters.has_value(); }))
+        return false;
+    std::vector<std::string_view> in_parentheses;
+    for (const Piece* piece : used) {
+        Brackets brackets;
+        for (const Token& token : piece->tokens)
+            if (brackets.take(token); brackets.in_parentheses())
+                in_parentheses.push_back(token.text);
+    }
+    const auto has_brace = [](const Piece* macro) {
+        return std::ranges::count(macro->tokens, "{", &Token::text) != 0;
+    };
+    return std::ranges::count(in_parentheses, "{") != 0 ||
+           std::ranges::any_of(follow(in_parentheses, {&outline.macros}), has_brace);
+}
+
+} // namespace
+
+bool may_be_disguised(std::string_view text, const Outline& outline) {
+    std::vector<std::string_view> all_functions;
+    for (const auto& function : outline.functions)
+        all_functions.push_back(function.first);
+    const auto used = outline.reached_from(std::move(all_functions));
+    return has_trigraph(text) || std::ranges::any_of(used, hides_or_renames) ||
+           std::ranges::any_of(used, has_unpaired_brackets) ||
+           braces_may_be_arguments(used, outline);
+}
+
+bool is_harmless_pragma(std::string_view word) {
+    return is_one_of(word, {"OPENCL", "STDC", "GCC", "clang", "unroll", "nounroll", "ivdep", "pack",
+                            "once", "message"});
+}
+
+bool Brackets::take(const Token& token) {
+    constexpr std::string_view opening = "([{";
+    constexpr std::string_view closing = ")]}";
+    if (token.kind != Token::Kind::punctuation)
+        return true;
+    if (opening.find(token.text[0]) != std::string_view::npos) {
+        open_ += token.text[0];
+        parentheses_ += token == "(" ? 1U : 0U;
+    } else if (const auto kind = closing.find(token.text[0]); kind != std::string_view::npos) {
+        if (!open_.ends_with(opening[kind]))
+            return false;
+        open_.pop_back();
+        parentheses_ -= token == ")" ? 1U : 0U;
+    }
+    return true;
+}
+
+} // namespace clinch::detail

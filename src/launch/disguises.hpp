@@ -1,0 +1,27 @@
+// The ways in which a compiler may cut or name a text's pieces differently than its outline does.
+#pragma once
+
+#include "launch/outline.hpp"
+
+namespace clinch::detail {
+
+// Whether the text has one of them, in its code or in a macro that the code uses.
+bool may_be_disguised(std::string_view text, const Outline& outline);
+
+// By its first word. Others may rename a function, as `redefine_extname` does.
+bool is_harmless_pragma(std::string_view word);
+
+// Follows brackets of all three kinds.
+class Brackets {
+public:
+    // Returns false if the token closes a bracket that is not the innermost open one.
+    bool take(const Token& token);
+    std::size_t depth() const { return open_.size(); }
+    bool in_parentheses() const { return parentheses_ != 0; }
+
+private:
+    std::string open_;
+    std::size_t parentheses_ = 0;
+};
+
+} // namespace clinch::detail

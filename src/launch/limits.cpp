@@ -1,0 +1,145 @@
+#include "launch/limits.hpp"
+
+#include "driver/fail.hpp"
+
+#include <algorithm>
+
+namespace clinch::detail {
+namespace {
+
+// No query tells how much private memory a work-item may have. This is NVIDIA's limit, and about
+// what llvmpipe's stack holds.
+constexpr std::uint64_t private_limit = 512 << 10;
+
+// PoCL and llvmpipe count a command's groups in 32 bits, and NVIDIA cuts more into commands with
+// offsets that it cannot hold.
+constexpr std::size_t group_count_limit = INT32_MAX;
+
+std::size_t parameter_bytes(const Signature& signature, const Device& device) {
+    std::size_t bytes = 0;
+    for (const Parameter& p : signature)
+        bytes += p.kind == Parameter::Kind::value ? p.size : device.address_bits() / 8;
+    return bytes;
+}
+
+// As a driver would choose it.
+Sides dividing_group(const Grid& grid, std::size_t most, const Device& device) {
+    Sides group{1, 1, 1};
+    for (unsigned d = 0; d < grid.dimensions; ++d)
+        group[d] = largest_divisor(grid.size[d],
+                                   std::min(most / volume(group), device.max_work_item_sizes()[d]));
+    return group;
+}
+
+void check_ids(const Grid& grid, const KernelCore& kernel, const Device& device, bool free,
+               Caller caller) {
+    const Habits& habits = habits_of(device);
+    const std::uint64_t most =
+        device.kind() == DeviceKind::cpu ? habits.cpu_id_limit : habits.id_limit;
+    for (unsigned d = 0; d < grid.dimensions; ++d) {
+        const bool exempt =
+            habits.has_long_first_dimension && free && d == 0 && grid.offset[0] == 0;
+        if (grid.offset[d] + grid.size[d] > most && !exempt)
+            refuse(CL_INVALID_GLOBAL_WORK_SIZE, caller,
+                   "kernel {}: the range {} at offset {} goes past {}, the limit of right ids in "
+                   "one dimension on {}; use two dimensions, or launch parts and pass each one's "
+                   "start as an argument",
+                   kernel.name, spell(grid.size, grid.dimensions),
+                   spell(grid.offset, grid.dimensions), most, device.name());
+    }
+}
+
+std::size_t group_count(const Grid& grid) {
+    std::size_t count = 1;
+    for (unsigned d = 0; d < grid.dimensions; ++d)
+        count *= (grid.size[d] + grid.group[d] - 1) / grid.group[d];
+    return count;
+}
+
+} // namespace
+
+std::uint64_t own_local_memory(const KernelLimits& limits) {
+    // NVIDIA reports a few bytes for every kernel, which take no room.
+    return limits.local_memory > sizeof(cl_ulong) ? limits.local_memory : 0;
+}
+
+Excess excess_of(const Signature& signature, const KernelLimits& limits, const Device& device) {
+    if (own_local_memory(limits) > device.local_memory() && !habits_of(device).checks_local_memory)
+        return {fmt::format("it declares {} bytes of local memory, and {} has {}",
+                            limits.local_memory, device.name(), device.local_memory()),
+                true};
+    if (limits.private_memory > private_limit && device.kind() != DeviceKind::cpu)
+        return {fmt::format("it needs {} bytes of private memory for each work-item, and {} allows "
+                            "about {}",
+                            limits.private_memory, device.name(), private_limit),
+                device.kind() == DeviceKind::software};
+    // CPU drivers take far larger parameters than they say.
+    const std::size_t bytes = parameter_bytes(signature, device);
+    if (const auto most = device.try_info<CL_DEVICE_MAX_PARAMETER_SIZE>(); most && bytes > *most)
+        return {fmt::format("its parameters take {} bytes, and {} allows {}; pass large structs in "
+                            "a buffer",
+                            bytes, device.name(), *most),
+                device.kind() != DeviceKind::cpu};
+    const auto constants =
+        std::ranges::count(signature, Parameter::Kind::constant, &Parameter::kind);
+    if (const auto most = device.try_info<CL_DEVICE_MAX_CONSTANT_ARGS>(); most && constants > *most)
+        return {fmt::format("it has {} pointers to constant memory, and {} allows {}", constants,
+                            device.name(), *most),
+                false};
+    return {};
+}
+
+std::size_t largest_chosen_group(const KernelLimits& limits, const Device& device) {
+    if (device.kind() != DeviceKind::cpu || !habits_of(device).groups_share_a_stack)
+        return limits.max_group_size;
+    const auto fitting =
+        static_cast<std::size_t>(state_of(device).platform->worker_stack / private_limit);
+    return std::min(limits.max_group_size, std::max<std::size_t>(fitting, 1));
+}
+
+Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& device, bool free,
+                 bool may_cut, Caller caller) {
+    check_ids(grid, kernel, device, free, caller);
+    if (volume(grid.size) <= group_count_limit)
+        return Pieces(grid);
+    // The driver is not left to choose the group, since it would not say how many it made.
+    Grid grouped = grid;
+    const bool open = grid.group[0] == 0;
+    if (open)
+        grouped.group = dividing_group(grid, largest_chosen_group(kernel.limits, device), device);
+    const Pieces pieces = open && free && may_cut
+                              ? Pieces(grid, kernel.tuner.first_guess(grid), Pieces::Rest::first)
+                              : Pieces(grouped);
+    for (const Grid& piece : pieces.grids())
+        if (group_count(piece) > group_count_limit)
+            refuse(CL_INVALID_GLOBAL_WORK_SIZE, caller,
+                   "kernel {}: the range {} makes {} groups of {}, and the limit is {}; give a "
+                   "larger group, with padded() if it does not divide the range",
+                   kernel.name, spell(grid.size, grid.dimensions), group_count(piece),
+                   spell(piece.group, grid.dimensions), group_count_limit);
+    return pieces;
+}
+
+void blame_limits(const Error& error, const KernelInstance& kernel, const Grid& grid,
+                  const Device& device, Caller caller) {
+    const KernelCore& core = kernel.core;
+    // Clinch's own refusals have said what is wrong.
+    const bool resources = error.code() == CL_OUT_OF_RESOURCES &&
+                           dynamic_cast<const ArgumentError*>(&error) == nullptr;
+    if (volume(grid.group) > core.limits.max_group_size &&
+        (resources || error.code() == CL_INVALID_WORK_GROUP_SIZE))
+        refuse(CL_INVALID_WORK_GROUP_SIZE, caller,
+               "kernel {}: the group size {} has {} work-items, and this kernel allows {} on {}",
+               core.name, spell(grid.group, grid.dimensions), volume(grid.group),
+               core.limits.max_group_size, device.name());
+    if (!core.excess.what.empty() && (resources || error.code() == CL_INVALID_ARG_SIZE))
+        refuse(error.code(), caller, "kernel {}: {}", core.name, core.excess.what);
+    if (const auto most = device.try_info<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
+        resources && most && kernel.largest_constant > *most)
+        refuse(error.code(), caller,
+               "kernel {}: it is given {} bytes of constant memory, and {} allows {}; make the "
+               "pointer `global const`",
+               core.name, kernel.largest_constant, device.name(), *most);
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,249 @@
+#include "launch/outline.hpp"
+
+#include "driver/text.hpp"
+#include "launch/builtins.hpp"
+#include "launch/disguises.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+namespace clinch::detail {
+namespace {
+
+using Tokens = std::vector<Token>;
+
+bool opens_conditional(std::string_view directive) {
+    return is_one_of(directive, {"if", "ifdef", "ifndef"});
+}
+
+bool starts_branch(std::string_view directive) {
+    return is_one_of(directive, {"else", "elif", "elifdef", "elifndef"});
+}
+
+// `#if 0`, and the usual ways to ask for C++. Such branches often have brackets that do not pair.
+bool never_holds(Tokens condition) {
+    std::erase_if(condition, [](const Token& token) { return token == "(" || token == ")"; });
+    std::string text;
+    for (const Token& token : condition)
+        text.append(token.text) += ' ';
+    return is_one_of(text, {"if 0 ", "ifdef __cplusplus ", "if defined __cplusplus "});
+}
+
+// Cuts a text into macros and top-level declarations. Each of the latter ends with the first `;`
+// or `}` that stands in no bracket. Every branch of a conditional must pair its own brackets, so
+// that the cuts are the same whichever the compiler takes.
+class Cutter {
+public:
+    Cutter(Lexer& lexer, Outline::Pieces& macros) : lexer_(lexer), macros_(macros) {}
+
+    std::optional<std::vector<Tokens>> cut() && {
+        for (Token token = lexer_.next(); token.kind != Token::Kind::end; token = lexer_.next())
+            if (!(token.kind == Token::Kind::hash ? directive(token) : code(token)))
+                return std::nullopt;
+        return brackets_.depth() == 0 ? std::optional(std::move(declarations_)) : std::nullopt;
+    }
+
+private:
+    bool code(const Token& token) {
+        declarations_.back().push_back(token);
+        if (!brackets_.take(token) || (!branches_.empty() && brackets_.depth() < branches_.back()))
+            return false;
+        if (brackets_.depth() == 0 && (token == ";" || token == "}"))
+            declarations_.emplace_back();
+        return true;
+    }
+
+    bool directive(const Token& hash) {
+        const Tokens words = lexer_.rest_of_directive();
+        const std::string_view name = words.empty() ? "" : words[0].text;
+        if (name == "define")
+            return words.size() > 1 && define(words);
+        if (name == "pragma")
+            return words.size() == 1 || is_harmless_pragma(words[1].text);
+        // A compiler that gets to one of these reads no comment in it.
+        if (name == "error" || name == "warning")
+            return !contains(lexer_.line_from(words[0]), "/*");
+        if (!opens_conditional(name) && !starts_branch(name) && name != "endif")
+            return is_one_of(name, {"", "undef", "line"}) || words[0].kind == Token::Kind::literal;
+
+        if (opens_conditional(name)) {
+            if (never_holds(words) && skip_branch() == "endif")
+                return true;
+            branches_.push_back(brackets_.depth());
+        }
+        if (branches_.empty() || branches_.back() != brackets_.depth())
+            return false;
+        if (name == "endif")
+            branches_.pop_back();
+        declarations_.back().push_back(hash);
+        return true;
+    }
+
+    // Returns the directive that ends the branch.
+    std::string_view skip_branch() {
+        std::size_t depth = 0;
+        for (Token token = lexer_.next(); token.kind != Token::Kind::end; token = lexer_.next()) {
+            const Tokens words = lexer_.rest_of_directive();
+            const std::string_view name = words.empty() ? "" : words[0].text;
+            if (depth == 0 && (name == "endif" || starts_branch(name)))
+                return name;
+            if (opens_conditional(name))
+                ++depth;
+            if (name == "endif")
+                --depth;
+        }
+        return "";
+    }
+
+    bool define(const Tokens& words) {
+        const std::string_view name = words[1].text;
+        Piece macro;
+        auto body = words.begin() + 2;
+        const bool touches_name =
+            body != words.end() && body->text.data() == std::to_address(name.end());
+        if (touches_name && *body == "(") {
+            const auto close = std::ranges::find(words, ")", &Token::text);
+            if (close == words.end())
+                return false;
+            macro.parameters.emplace();
+            for (; body <= close; ++body)
+                macro.parameters->insert(body->text);
+        }
+        macro.tokens.assign(body, words.end());
+        macros_.emplace(name, std::move(macro));
+        return name != "__cplusplus"; // or `never_holds` would be wrong
+    }
+
+    Lexer& lexer_;
+    Outline::Pieces& macros_;
+    std::vector<Tokens> declarations_{1};
+    Brackets brackets_;
+    std::vector<std::size_t> branches_; // the depth of brackets at each open conditional
+};
+
+// Recognises `SPECIFIERS name(...) {` and `SPECIFIERS name(...);`, where the name is no macro.
+class FunctionHeads {
+public:
+    explicit FunctionHeads(const Outline::Pieces& macros) : macros_(macros) {}
+
+    // Empty if the declaration is anything else.
+    std::string_view name_in(const Tokens& declaration) {
+        const Tokens tokens = outermost(declaration);
+        const bool has_body = !tokens.empty() && tokens.back() == "}";
+        const std::size_t ending = has_body ? 5 : 4; // name ( ) { }, or name ( ) ;
+        if (tokens.size() <= ending || (!has_body && tokens.back() != ";"))
+            return "";
+        const auto specifiers = std::span(tokens).first(tokens.size() - ending);
+        const Token& name = tokens[specifiers.size()];
+        const bool plain = name.kind == Token::Kind::word && !macros_.contains(name.text) &&
+                           tokens[specifiers.size() + 1] == "(" && are_specifiers(specifiers, 0);
+        return plain ? name.text : "";
+    }
+
+private:
+    // Without what stands in brackets, and without attributes.
+    Tokens outermost(const Tokens& tokens) const {
+        Tokens kept;
+        Brackets brackets;
+        for (const Token& token : tokens) {
+            const bool was_outside = brackets.depth() == 0;
+            brackets.take(token);
+            if (was_outside || brackets.depth() == 0)
+                kept.push_back(token);
+            const std::size_t size = kept.size();
+            if (size >= 3 && kept[size - 3] == "__attribute__" && kept.back() == ")" &&
+                !macros_.contains("__attribute__"))
+                kept.resize(size - 3);
+        }
+        return kept;
+    }
+
+    // Words and stars, under any conditions, and macros that stand for no more than that.
+    bool are_specifiers(std::span<const Token> tokens, unsigned depth) {
+        return std::ranges::all_of(tokens, [&](const Token& token) {
+            if (token.kind != Token::Kind::word)
+                return token == "*" || token.kind == Token::Kind::hash;
+            return !starts_expression(token.text) && is_specifier(token.text, depth);
+        });
+    }
+
+    bool is_specifier(std::string_view word, unsigned depth) {
+        constexpr unsigned deepest = 16;
+        if (const auto known = specifiers_.find(word); known != specifiers_.end())
+            return known->second;
+        const auto [first, last] = macros_.equal_range(word);
+        specifiers_[word] = false; // while it is being looked at
+        return specifiers_[word] = std::all_of(first, last, [&](const auto& macro) {
+                   return depth < deepest && !macro.second.parameters &&
+                          are_specifiers(outermost(macro.second.tokens), depth + 1);
+               });
+    }
+
+    const Outline::Pieces& macros_;
+    std::unordered_map<std::string_view, bool> specifiers_;
+};
+
+void append_words(std::vector<std::string_view>& words, const Piece& piece) {
+    for (const Token& token : piece.tokens)
+        if (token.kind == Token::Kind::word && !piece.is_parameter(token))
+            words.push_back(token.text);
+}
+
+} // namespace
+
+std::optional<Outline> outline_of(std::string_view text) {
+    Outline outline;
+    outline.lexer = std::make_unique<Lexer>(text);
+    auto declarations = Cutter(*outline.lexer, outline.macros).cut();
+    if (!declarations)
+        return std::nullopt;
+    FunctionHeads heads(outline.macros);
+    for (Tokens& tokens : *declarations) {
+        const std::string_view name = heads.name_in(tokens);
+        if (name.empty()) {
+            std::ranges::copy(tokens, std::back_inserter(outline.rest.tokens));
+            continue;
+        }
+        if (tokens.back() == "}")
+            outline.defined_functions.insert(name);
+        outline.functions.emplace(name, Piece{std::move(tokens)});
+    }
+    for (const auto* pieces : {&outline.macros, &outline.functions})
+        for (const auto& piece : *pieces)
+            if (compiler_may_use(piece.first))
+                outline.overriding.push_back(piece.first);
+    if (may_be_disguised(text, outline))
+        return std::nullopt;
+    return outline;
+}
+
+std::vector<const Piece*> follow(std::vector<std::string_view> names,
+                                 std::initializer_list<const Outline::Pieces*> among) {
+    std::vector<const Piece*> reached;
+    Words followed;
+    while (!names.empty()) {
+        const std::string_view name = names.back();
+        names.pop_back();
+        if (!followed.insert(name).second)
+            continue;
+        for (const auto* pieces : among) {
+            const auto [first, last] = pieces->equal_range(name);
+            for (const auto& entry : std::ranges::subrange(first, last)) {
+                reached.push_back(&entry.second);
+                append_words(names, entry.second);
+            }
+        }
+    }
+    return reached;
+}
+
+std::vector<const Piece*> Outline::reached_from(std::vector<std::string_view> names) const {
+    append_words(names, rest);
+    std::ranges::copy(overriding, std::back_inserter(names));
+    auto reached = follow(std::move(names), {&macros, &functions});
+    reached.push_back(&rest);
+    return reached;
+}
+
+} // namespace clinch::detail

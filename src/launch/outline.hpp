@@ -1,0 +1,53 @@
+// Tells which parts of a source a kernel can reach, without expanding a macro or evaluating a
+// condition: all branches of every #if are read at once.
+//
+// Macros and plainly written functions are pieces with a name. Everything else is the rest. A
+// kernel reaches the rest, and every piece whose name stands in something that it reaches. So a
+// function that is not recognised as one is merely reached too often. This holds as long as the
+// compiler sees the pieces begin and end where they do here, and knows them by the same names. A
+// text in which that is not certain has no outline.
+#pragma once
+
+#include "compile/lexer.hpp"
+
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace clinch::detail {
+
+using Words = std::unordered_set<std::string_view>;
+
+struct Piece {
+    // In code, a token of the kind `hash` stands where an #if, #else or #endif was.
+    std::vector<Token> tokens;
+    std::optional<Words> parameters = {}; // of a macro that takes arguments
+
+    bool is_parameter(const Token& token) const {
+        return parameters && parameters->contains(token.text);
+    }
+};
+
+struct Outline {
+    using Pieces = std::unordered_multimap<std::string_view, Piece>;
+
+    // The macros and functions that the named ones reach, and the rest.
+    std::vector<const Piece*> reached_from(std::vector<std::string_view> names) const;
+
+    std::unique_ptr<Lexer> lexer; // owns the tokens' text
+    Pieces macros, functions;     // the latter with their prototypes
+    Words defined_functions;      // those that have a body
+    Piece rest;
+    // The names of pieces that the compiler's own macros and functions may use. They count as
+    // standing in the rest.
+    std::vector<std::string_view> overriding;
+};
+
+std::optional<Outline> outline_of(std::string_view text);
+
+// The pieces that have one of the names, those that have a name which stands in these, and so on.
+std::vector<const Piece*> follow(std::vector<std::string_view> names,
+                                 std::initializer_list<const Outline::Pieces*> among);
+
+} // namespace clinch::detail
