@@ -55,11 +55,12 @@ IncludeLayout::Scratch::~Scratch() {
 IncludeLayout::IncludeLayout(const Unit& unit, const Habits& habits) : text(unit.text) {
     if (!unit.driver_includes)
         return;
-    scratch_.path = make_private_folder();
     for (const auto& file : unit.driver_includes->embedded)
         if (const fs::path name = from_utf8(file.name); std::ranges::count(name, "..") == 0)
             write_file(located(name.relative_path()), file.text);
     add_folders(unit.driver_includes->folders, habits);
+    if (unit.driver_includes->folders.size() == 1)
+        return; // there is only the working folder, and so no order
 
     top_text_ = unit.text;
     for (const Source& source : unit.driver_includes->files) {
@@ -73,14 +74,19 @@ IncludeLayout::IncludeLayout(const Unit& unit, const Habits& habits) : text(unit
                     fmt::format("#include \"{}/{}\"\n", folder, name));
         aliases_.insert(aliases_.begin(), {fmt::format("{}/{}", folder, name), source.name()});
     }
-    write_file(scratch_.path / top_file, top_text_);
+    write_file(scratch() / top_file, top_text_);
     text = fmt::format("#include \"{}\"\n", utf8(scratch_.path / top_file));
     aliases_.emplace_back(utf8(located("")), "");
 }
 
-// An absolute path stays as it is.
-fs::path IncludeLayout::located(const fs::path& path) const {
-    return scratch_.path / "embedded" / path;
+const fs::path& IncludeLayout::scratch() {
+    if (scratch_.path.empty())
+        scratch_.path = make_private_folder();
+    return scratch_.path;
+}
+
+fs::path IncludeLayout::located(const fs::path& path) {
+    return path.is_absolute() ? path : scratch() / "embedded" / path;
 }
 
 std::string IncludeLayout::plain_name(const fs::path& folder) {
@@ -94,7 +100,7 @@ std::string IncludeLayout::plain_name(const fs::path& folder) {
     if (link.empty() || !plain(link))
         return '"' + utf8(folder) + '"';
 #else
-    std::string link = utf8(scratch_.path / fmt::format("folder{}_", aliases_.size()));
+    std::string link = utf8(scratch() / fmt::format("folder{}_", aliases_.size()));
     fs::create_directory_symlink(folder, link);
 #endif
     aliases_.emplace_back(link, utf8(folder));

@@ -30,7 +30,8 @@ private:
         ~Scratch();
     };
 
-    std::filesystem::path located(const std::filesystem::path& path) const;
+    const std::filesystem::path& scratch();
+    std::filesystem::path located(const std::filesystem::path& path);
     std::string plain_name(const std::filesystem::path& folder);
     void add_folders(const std::vector<std::filesystem::path>& folders, const Habits& habits);
 

@@ -39,8 +39,7 @@ std::optional<To> convert(From value) {
 
 std::string name_of(const TypeInfo& type) {
     if (type.element != nullptr)
-        return fmt::format("std::array<{}, {}>", name_of(*type.element),
-                           type.size / type.element->size);
+        return fmt::format("{} bytes of {} in a std::array", type.size, name_of(*type.element));
     return type.name.empty() ? fmt::format("a struct of {} bytes", type.size)
                              : std::string(type.name);
 }

@@ -51,23 +51,38 @@ bool has_unpaired_brackets(const Piece* macro) {
            brackets.depth() != 0;
 }
 
-// So could one that is given braces, since only parentheses hold a macro's argument together:
-// with `#define SWAP(a, b) b a`, `SWAP({, })` is `} {`.
-bool braces_may_be_arguments(const std::vector<const Piece*>& used, const Outline& outline) {
-    if (std::ranges::none_of(used, [](const Piece* p) { return p->parameters.has_value(); }))
-        return false;
-    std::vector<std::string_view> in_parentheses;
-    for (const Piece* piece : used) {
-        Brackets brackets;
-        for (const Token& token : piece->tokens)
-            if (brackets.take(token); brackets.in_parentheses())
-                in_parentheses.push_back(token.text);
+// The tokens whose innermost parentheses may hold a macro's arguments: any that do not follow a
+// word which is no macro, as those of a function's call do.
+std::vector<std::string_view> possible_arguments(const Piece& piece, const Outline& outline) {
+    std::vector<std::string_view> found;
+    std::vector<bool> open; // for each parenthesis, whether it may
+    Token before = no_token;
+    for (const Token& token : piece.tokens) {
+        if (token == "(")
+            open.push_back(before.kind != Token::Kind::word || piece.is_parameter(before) ||
+                           outline.macros.contains(before.text));
+        else if (token == ")" && !open.empty())
+            open.pop_back();
+        else if (!open.empty() && open.back())
+            found.push_back(token.text);
+        before = token;
     }
+    return found;
+}
+
+// So could a macro of several parameters that is given braces, since only parentheses hold an
+// argument together: with `#define SWAP(a, b) b a`, `SWAP({, })` is `} {`.
+bool may_tear_braces(const std::vector<const Piece*>& used, const Outline& outline) {
+    if (std::ranges::none_of(used, [](const Piece* piece) { return piece->parameters.size() > 1; }))
+        return false;
+    std::vector<std::string_view> arguments;
+    for (const Piece* piece : used)
+        std::ranges::copy(possible_arguments(*piece, outline), std::back_inserter(arguments));
     const auto has_brace = [](const Piece* macro) {
         return std::ranges::count(macro->tokens, "{", &Token::text) != 0;
     };
-    return std::ranges::count(in_parentheses, "{") != 0 ||
-           std::ranges::any_of(follow(in_parentheses, {&outline.macros}), has_brace);
+    return std::ranges::count(arguments, "{") != 0 ||
+           std::ranges::any_of(follow(arguments, {&outline.macros}), has_brace);
 }
 
 } // namespace
@@ -78,8 +93,7 @@ bool may_be_disguised(std::string_view text, const Outline& outline) {
         all_functions.push_back(function.first);
     const auto used = outline.reached_from(std::move(all_functions));
     return has_trigraph(text) || std::ranges::any_of(used, hides_or_renames) ||
-           std::ranges::any_of(used, has_unpaired_brackets) ||
-           braces_may_be_arguments(used, outline);
+           std::ranges::any_of(used, has_unpaired_brackets) || may_tear_braces(used, outline);
 }
 
 bool is_harmless_pragma(std::string_view word) {
@@ -94,12 +108,10 @@ bool Brackets::take(const Token& token) {
         return true;
     if (opening.find(token.text[0]) != std::string_view::npos) {
         open_ += token.text[0];
-        parentheses_ += token == "(" ? 1U : 0U;
     } else if (const auto kind = closing.find(token.text[0]); kind != std::string_view::npos) {
         if (!open_.ends_with(opening[kind]))
             return false;
         open_.pop_back();
-        parentheses_ -= token == ")" ? 1U : 0U;
     }
     return true;
 }

@@ -17,11 +17,9 @@ public:
     // Returns false if the token closes a bracket that is not the innermost open one.
     bool take(const Token& token);
     std::size_t depth() const { return open_.size(); }
-    bool in_parentheses() const { return parentheses_ != 0; }
 
 private:
     std::string open_;
-    std::size_t parentheses_ = 0;
 };
 
 } // namespace clinch::detail

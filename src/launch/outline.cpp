@@ -106,9 +106,9 @@ private:
             const auto close = std::ranges::find(words, ")", &Token::text);
             if (close == words.end())
                 return false;
-            macro.parameters.emplace();
             for (; body <= close; ++body)
-                macro.parameters->insert(body->text);
+                if (body->kind == Token::Kind::word || *body == ".")
+                    macro.parameters.insert(*body == "." ? "__VA_ARGS__" : body->text);
         }
         macro.tokens.assign(body, words.end());
         macros_.emplace(name, std::move(macro));
@@ -175,7 +175,7 @@ private:
         const auto [first, last] = macros_.equal_range(word);
         specifiers_[word] = false; // while it is being looked at
         return specifiers_[word] = std::all_of(first, last, [&](const auto& macro) {
-                   return depth < deepest && !macro.second.parameters &&
+                   return depth < deepest && macro.second.parameters.empty() &&
                           are_specifiers(outermost(macro.second.tokens), depth + 1);
                });
     }

@@ -22,11 +22,9 @@ using Words = std::unordered_set<std::string_view>;
 struct Piece {
     // In code, a token of the kind `hash` stands where an #if, #else or #endif was.
     std::vector<Token> tokens;
-    std::optional<Words> parameters = {}; // of a macro that takes arguments
+    Words parameters = {}; // of a macro
 
-    bool is_parameter(const Token& token) const {
-        return parameters && parameters->contains(token.text);
-    }
+    bool is_parameter(const Token& token) const { return parameters.contains(token.text); }
 };
 
 struct Outline {

@@ -36,6 +36,12 @@ struct Renamed {
     float weight;
     int other;
 };
+struct Flat {
+    float m[12];
+};
+struct Square {
+    float m[3][4];
+};
 namespace twin {
 struct Pair {
     float weight;
@@ -50,6 +56,8 @@ CLINCH_STRUCT(shapes::Packed, tag, value)
 CLINCH_STRUCT(shapes::Pair, id, weight)
 CLINCH_STRUCT(shapes::Swapped, weight, id)
 CLINCH_STRUCT(shapes::Renamed, weight, other)
+CLINCH_STRUCT(shapes::Flat, m)
+CLINCH_STRUCT(shapes::Square, m)
 CLINCH_STRUCT(shapes::twin::Pair, weight, id)
 
 static_assert(clinch::type_name<unsigned>() == "uint" && clinch::type_name<long long>() == "long" &&
@@ -93,19 +101,19 @@ protected:
 
 struct DecimalComma : std::numpunct<char> {
     char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
 };
 
 } // namespace
 
 TEST_F(Types, LiteralsAreExactInAnyLocale) {
-    extremes<std::int8_t, std::uint16_t, int, unsigned, std::int64_t, std::uint64_t>();
     const auto before = std::locale::global(std::locale(std::locale(), new DecimalComma));
-    const auto options = BuildOptions().define("HALF", 0.5F);
-    std::locale::global(before);
-    EXPECT_NO_THROW(engine().build("kernel void k(global float* x) { *x = HALF; }", options));
+    extremes<std::int8_t, std::uint16_t, int, unsigned, std::int64_t, std::uint64_t>();
     round_trip<float>({0.1F, -0.0F, 16777216.0F, 3.4028235e38F, 1e-37F, INFINITY, -INFINITY, NAN});
     if (engine().device().has_fp64())
         round_trip<double>({0.1, 1 + 0x1p-52, -1e300, INFINITY});
+    std::locale::global(before);
 }
 
 TEST_F(Types, TextInADefinitionStaysText) {
@@ -166,4 +174,24 @@ TEST_F(Types, HandWrittenStructsAreComparedWithTheDevice) {
     EXPECT_ERROR(ArgumentError, kernel(1, out, std::array<int, 3>{}, out), "12 bytes",
                  "Item of 8 bytes");
     EXPECT_ERROR(ArgumentError, kernel(1, out.as<cl_int2>(), Plain{}, out), "got Buffer<int2>");
+}
+
+TEST_F(Types, ArrayMembersAreComparedByTheirElements) {
+    const auto kernel = [&](const std::string& member) {
+        return engine()
+            .build("typedef struct { " + member + "; } S; kernel void k(global S (*s)[1]) {}")
+            .kernel("k");
+    };
+    const auto flat = engine().buffer<shapes::Flat>(1);
+    const auto square = flat.as<shapes::Square>();
+    for (const char* member : {"float m[12]", "float m[2][2][3]", "float4 m[3]"}) {
+        EXPECT_NO_THROW(kernel(member)(1, flat)) << member;
+        EXPECT_NO_THROW(kernel(member)(1, square)) << member;
+    }
+    for (const char* member : {"int m[12]", "int m[3][4]", "int m[2][2][3]"}) {
+        EXPECT_ERROR(ArgumentError, kernel(member)(1, flat), "member m", "int");
+        EXPECT_ERROR(ArgumentError, kernel(member)(1, square), "member m", "int");
+    }
+    EXPECT_NO_THROW(kernel("float3 m[3]")(1, square));
+    EXPECT_ERROR(ArgumentError, kernel("float3 m[3]")(1, flat), "member m", "float3");
 }

@@ -30,6 +30,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -87,6 +88,7 @@ struct Object {
 struct State {
     std::recursive_mutex mutex;
     std::map<std::string, long, std::less<>> counts; // of calls, and of what else happened
+    std::set<const Object*> mapped;                  // for writing
     std::string failing;                             // a function, or "*" for any
     long countdown = 0, repeats = 0;
     cl_int failure = CL_SUCCESS;

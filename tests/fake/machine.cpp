@@ -65,6 +65,8 @@ Object* make_device(Object* platform, const Json& d) {
     a.set(CL_DEVICE_MAX_WORK_ITEM_SIZES, std::array<std::size_t, 3>{1024, 1024, 64});
     a.set(CL_DEVICE_GLOBAL_MEM_SIZE, memory);
     a.set(CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory);
+    a.set<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE, 1024);
+    a.set<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, 64 << 10);
     a.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, 48 << 10);
     a.set<cl_bitfield>(CL_DEVICE_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE);
     if (d.contains("uuid"))

@@ -34,12 +34,23 @@ cl_int release(Object* o) {
     if (--o->references != 0)
         return CL_SUCCESS;
     --state().counts["live"];
+    state().mapped.erase(o);
     state().counts["bytes"] -=
         o->answers.contains(CL_MEM_SIZE) ? static_cast<long>(o->bytes.size()) : 0;
     if (o->parent != nullptr)
         release(o->parent);
     delete o;
     return CL_SUCCESS;
+}
+
+// The specification leaves it undefined to use a buffer while it, its parent or one of its
+// sub-buffers is mapped for writing. Such uses are counted. Returns its bytes.
+char* use(const void* handle) {
+    const Object* buffer = object(handle);
+    for (const Object* mapped : state().mapped)
+        if (mapped == buffer || mapped == buffer->parent || mapped->parent == buffer)
+            ++state().counts["used_while_mapped"];
+    return buffer->data;
 }
 
 // Ends a command that took this long on the fake's clock.
@@ -114,9 +125,10 @@ Answers parse_parameter(const std::string& text) {
     a.text(CL_KERNEL_ARG_NAME, words.back());
     a.text(CL_KERNEL_ARG_TYPE_NAME, words.at(words.size() - 2));
     a.set<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER,
-                   words[0] == "global"  ? CL_KERNEL_ARG_ADDRESS_GLOBAL
-                   : words[0] == "local" ? CL_KERNEL_ARG_ADDRESS_LOCAL
-                                         : CL_KERNEL_ARG_ADDRESS_PRIVATE);
+                   words[0] == "global"     ? CL_KERNEL_ARG_ADDRESS_GLOBAL
+                   : words[0] == "constant" ? CL_KERNEL_ARG_ADDRESS_CONSTANT
+                   : words[0] == "local"    ? CL_KERNEL_ARG_ADDRESS_LOCAL
+                                            : CL_KERNEL_ARG_ADDRESS_PRIVATE);
     a.set<cl_uint>(CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_NONE);
     a.set<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER,
                        words.at(1) == "const" ? CL_KERNEL_ARG_TYPE_CONST : 0);
@@ -186,8 +198,12 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
             return CL_INVALID_WORK_GROUP_SIZE;
     }
     state().counts["group_width"] = group != nullptr ? static_cast<long>(group[0]) : 0;
+    state().counts["items"] += static_cast<long>(items);
+    if (long& largest = state().counts["largest_offset"]; offset != nullptr)
+        largest =
+            std::max(largest, static_cast<long>(*std::max_element(offset, offset + dimensions)));
     if (object(kernel)->bytes == "increment") {
-        int* data = reinterpret_cast<int*>(object(kernel)->arguments.at(0)->data) +
+        int* data = reinterpret_cast<int*>(use(object(kernel)->arguments.at(0))) +
                     (offset != nullptr ? offset[0] : 0);
         std::for_each(data, data + size[0], [](int& value) { ++value; });
     }
@@ -279,38 +295,41 @@ void add_buffer_functions(cl_icd_dispatch& t) {
     t.clEnqueueReadBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, size_t at,
                                size_t size, void* host, auto, auto, cl_event* event) {
         FAKE_CALL(clEnqueueReadBuffer);
-        std::memcpy(host, object(buffer)->data + at, size);
+        std::memcpy(host, use(buffer) + at, size);
         return finish(queue, event);
     };
     t.clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, size_t at,
                                 size_t size, const void* host, auto, auto, cl_event* event) {
         FAKE_CALL(clEnqueueWriteBuffer);
-        std::memcpy(object(buffer)->data + at, host, size);
+        std::memcpy(use(buffer) + at, host, size);
         return finish(queue, event);
     };
     t.clEnqueueCopyBuffer = [](cl_command_queue queue, cl_mem from, cl_mem to, size_t from_at,
                                size_t to_at, size_t size, auto, auto, cl_event* event) {
         FAKE_CALL(clEnqueueCopyBuffer);
-        std::memcpy(object(to)->data + to_at, object(from)->data + from_at, size);
+        std::memcpy(use(to) + to_at, use(from) + from_at, size);
         return finish(queue, event);
     };
     t.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem buffer, const void* pattern,
                                size_t each, size_t at, size_t size, auto, auto, cl_event* event) {
         FAKE_CALL(clEnqueueFillBuffer);
         for (std::size_t done = 0; done < size; done += each)
-            std::memcpy(object(buffer)->data + at + done, pattern, each);
+            std::memcpy(use(buffer) + at + done, pattern, each);
         return finish(queue, event);
     };
-    t.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, cl_map_flags,
+    t.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, cl_map_flags flags,
                               size_t at, size_t, auto, auto, cl_event* event,
                               cl_int* code) -> void* {
         const Call call("clEnqueueMapBuffer");
         *code = call.code != CL_SUCCESS ? call.code : finish(queue, event);
+        if (*code == CL_SUCCESS && (flags & CL_MAP_WRITE) != 0)
+            state().mapped.insert(object(buffer));
         return *code == CL_SUCCESS ? object(buffer)->data + at : nullptr;
     };
-    t.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem, void*, auto, auto,
+    t.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, void*, auto, auto,
                                    cl_event* event) {
         FAKE_CALL(clEnqueueUnmapMemObject);
+        state().mapped.erase(object(buffer));
         return finish(queue, event);
     };
 }

@@ -72,12 +72,12 @@ TEST_F(Calls, PointersTakeWhatServesThem) {
     EXPECT_NO_THROW(
         pointers(1, floats, floats.as<char>(), floats.as<cl_ushort>(), floats.as<cl_float3>()));
     EXPECT_NO_THROW(
-        pointers(1, floats.as<cl_float4>(), nullptr, floats.as<clinch::half>(), floats));
+        pointers(1, floats.as<cl_float4>(), nullptr, floats.as<clinch::half>(), nullptr));
     EXPECT_ERROR(ArgumentError, pointers(1, floats.as<cl_float2>(), nullptr, nullptr, nullptr),
                  "as<U>()");
     EXPECT_ERROR(ArgumentError, pointers(1, nullptr, nullptr, floats.as<short>(), nullptr), "half");
-    EXPECT_ERROR(ArgumentError, pointers(1, nullptr, nullptr, nullptr, engine().buffer<float>(9)),
-                 "room of four");
+    EXPECT_ERROR(ArgumentError, pointers(1, nullptr, nullptr, nullptr, floats), "room of four",
+                 "cl_float3", "vload3");
     EXPECT_ERROR(ArgumentError, kernel("ids")(1, floats.as<unsigned>()),
                  "got Buffer<uint>, expected Buffer<int>");
     EXPECT_ERROR(ArgumentError,
@@ -110,6 +110,45 @@ TEST_F(Calls, TypedefsAreResolvedOutOfSight) {
                  "expected Buffer<uint>");
     EXPECT_EQ(program.kernel_names(), std::vector<std::string>{"k"});
     EXPECT_FALSE(mentions(program.log(), {"probe"}));
+}
+
+TEST_F(Calls, ScalarsNeverPassForThreeVectors) {
+    const auto k =
+        engine()
+            .build("typedef int3 triple; kernel void k(local float3* a, global triple* b, "
+                   "constant uchar3 (*c)[2]) {}")
+            .kernel("k");
+    const auto bytes = engine().buffer<cl_uchar>(48);
+    EXPECT_NO_THROW(k(1, local<cl_float3>(3), bytes.as<cl_int3>(), bytes.as<cl_uchar3>()));
+    EXPECT_ERROR(ArgumentError, k(1, local<float>(12), nullptr, nullptr), "room of four");
+    EXPECT_ERROR(ArgumentError, k(1, local<cl_float3>(3), bytes.as<int>(), nullptr), "cl_int3");
+    EXPECT_ERROR(ArgumentError,
+                 (k(1, local<cl_float3>(3), bytes.as<std::array<int, 3>>(), nullptr)),
+                 "room of four");
+    EXPECT_ERROR(ArgumentError, k(1, local<cl_float3>(3), nullptr, bytes), "room of four");
+}
+
+TEST_F(Calls, APointerToArraysTakesTheirElementsOrRows) {
+    const auto floats = engine().buffer<float>(24);
+    using Row = std::array<float, 4>;
+    using Ints = std::array<int, 4>;
+    using Short = std::array<float, 3>;
+    for (const std::string parameter :
+         {"global float (*p)[4]", "global const float (*p)[2][4]", "constant real (*p)[4]",
+          "global volatile row* p", "global row (*p)[2]", "rows p"}) {
+        SCOPED_TRACE(parameter);
+        const auto k = engine()
+                           .build("typedef float real; typedef real row[4]; typedef global row* "
+                                  "rows; kernel void k(" +
+                                  parameter + ") {}")
+                           .kernel("k");
+        EXPECT_NO_THROW(k(1, floats));
+        EXPECT_NO_THROW(k(1, floats.as<Row>()));
+        EXPECT_NO_THROW(k(1, floats.as<cl_float4>()));
+        EXPECT_ERROR(ArgumentError, k(1, floats.as<int>()), "expected Buffer<float>");
+        EXPECT_ERROR(ArgumentError, k(1, floats.as<Ints>()), "16 bytes of int");
+        EXPECT_ERROR(ArgumentError, k(1, floats.as<Short>()), "12 bytes of float");
+    }
 }
 
 TEST_F(Calls, AKernelWithoutParametersBuildsAndLeavesTheOthersChecked) {

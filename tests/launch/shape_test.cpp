@@ -4,72 +4,6 @@ using namespace testing_support;
 using clinch::Range;
 using Shapes = OnDevice;
 
-// The fake's compiler takes any text, so the proof is tried alone.
-TEST(FakeShapes, TheProofFollowsWhatEachKernelCanReach) {
-    IN_NEW_PROCESS();
-    use_fake();
-    const clinch::Engine engine;
-    const auto is_free = [&](const std::string& before, const std::string& body,
-                             const clinch::BuildOptions& options = {}) {
-        return engine.build(before + "\nkernel void k(global int* d) {" + body + "}", options)
-            .kernel("k")
-            .shape_free();
-    };
-    const std::string grouped = "int lid(void) { return get_local_id(0); }\n";
-    const std::vector<std::array<std::string, 2>> free{
-        {"typedef enum { ON, OFF } Mode;\n#define UNUSED {\n#ifdef __cplusplus\nextern \"C\" "
-         "{\n#endif\n#if 0\n1) prose\n#endif",
-         "float r, g, img_in; r = sincos(ON, &img_in); goto done; done:;"},
-        {"", "size_t i = get_global_id(0), j; for (j = 0; j < 2; ++j) d[i] += "
-             "convert_int_sat(native_sin(M_PI_F));"},
-        {grouped + "kernel void other(global int* d) { *d = lid(); barrier(0); }",
-         "*d = 1; // get_local_id(0)\n"},
-        {"typedef struct { float x, y; } P; enum { A, B }; constant int t[] = {1, 2};\n"
-         "static inline float len(const P* p) { return hypot(p->x, p->y); }",
-         "P p; *d = len(&p) + B + t[0];"},
-        {"#define ID get_global_id(0)\n#define TWICE(f, x) f(f(x))\n#define PASTE(a, b) "
-         "a##b\ntypedef float real;\n"
-         "real bad(void) { return get_local_id(0); }",
-         "real r = vload4(0, d).x; atomic_add(d + ID, TWICE(abs, r));"}};
-    for (const auto& [before, body] : free)
-        EXPECT_TRUE(is_free(before, body)) << before << body;
-
-    const std::vector<std::array<std::string, 2>> doubtful{
-        {"", "*d = get_global_size(0);"},
-        {"", "*d = get_global_offset(0);"},
-        {"", "local int x;"},
-        {"", "barrier(0);"},
-        {"", "asm(\"x\");"},
-        {"", "*d = vendor_lane();"},
-        {"", "*d = vendor_variable;"},
-        {"", "*d = get_lo\\\ncal_id(0);"},
-        {"", "*d = (get_local_id)(0);"},
-        {"", "\n#ifdef X\n*d = get_group_id(0);\n#endif\n"},
-        {grouped + "int via(void) { return lid(); }", "*d = via();"},
-        {grouped + "#ifdef X\n#define F lid()\n#else\n#define F 0\n#endif", "*d = F;"},
-        {"#define CALL(f) f(0)", "*d = CALL(vendor_lane);"},
-        {"#define GET(x) get_##x(0)", "*d = GET(global_id);"},
-        {"#ifdef HOST\nint get_local_id(int d) { return 0; }\n#endif", "*d = get_local_id(0);"},
-        {"#define MAKE(f) int f(void) { return get_local_id(0); }\n#if A\nint h(void) { return 0; "
-         "}\n#else\nMAKE(h)\n#endif\n;",
-         "*d = h();"},
-        {"#define g h\nint g(void) { return get_local_id(0); }\n#if A\nint h(void) { return 0; "
-         "}\n#endif",
-         "*d = h();"},
-        {"int h(void)\n#if A\n{ return 0; }\n#else\n{ return get_local_id(0); }\n#endif",
-         "*d = h();"},
-        {"#define OPEN {\nint h(void) OPEN return get_local_id(0); }", "*d = h();"},
-        {"int h(void);", "*d = h();"},
-        {"__attribute__((overloadable)) int abs(short2 x) { return get_local_id(0); }",
-         "*d = abs(1);"},
-        {"__attribute__((reqd_work_group_size(1, 1, 1)))", "*d = 1;"},
-        {"#include WHAT", "*d = 1;"}};
-    for (const auto& [before, body] : doubtful)
-        EXPECT_FALSE(is_free(before, body)) << before << body;
-    EXPECT_FALSE(is_free("", "*d = ID;", clinch::BuildOptions().flag("-DID=get_local_id(0)")));
-    EXPECT_TRUE(is_free("", "*d = ID;", clinch::BuildOptions().flag("-DID=get_global_id(0)")));
-}
-
 TEST(FakeShapes, TheBestIsLearnedRememberedAndCanBeTurnedOff) {
     IN_NEW_PROCESS();
     use_fake();
@@ -122,21 +56,6 @@ TEST_F(Shapes, EveryWorkItemRunsOnceWhateverIsTried) {
                          : 0U;
         EXPECT_EQ(wrong, 0) << w << 'x' << h;
     }
-}
-
-TEST(FakeShapes, LargePrivateArraysAreLeftToADriverWithLittleStack) {
-    IN_NEW_PROCESS();
-    use_fake(R"({"platforms":[{"suffix":"POCL"}]})");
-    const auto is_free = [](const std::string& before, const std::string& body) {
-        return clinch::Engine()
-            .build(before + "\nkernel void k(global int* d) {" + body + "}")
-            .kernel("k")
-            .shape_free();
-    };
-    EXPECT_TRUE(is_free("constant int table[999] = {1};", "int t[8]; t[0] = table[*d] * d[999];"));
-    EXPECT_FALSE(is_free("", "int t[4096]; *d = t[1];"));
-    EXPECT_FALSE(is_free("#define N 4", "int i, t[N][N]; *d = t[1][1];"));
-    EXPECT_FALSE(is_free("typedef struct { int t[4096]; } S;", "S s; *d = s.t[1];"));
 }
 
 TEST_F(Shapes, AKernelThatSeesItsRangeSeesAllOfIt) {

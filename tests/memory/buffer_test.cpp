@@ -1,6 +1,8 @@
 #include "support/fake.hpp"
 
+#include <fstream>
 #include <numeric>
+#include <thread>
 
 using namespace testing_support;
 
@@ -12,6 +14,19 @@ std::vector<int> counting(std::size_t count) {
     std::vector<int> values(count);
     std::iota(values.begin(), values.end(), 0);
     return values;
+}
+
+// By the machine, the process's affinity and its control group's quota.
+bool has_two_cores() {
+    long time = 0;
+    long period = 0;
+    std::ifstream("/sys/fs/cgroup/cpu.max") >> time >> period;
+#ifdef __linux__
+    if (cpu_set_t allowed;
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) < 2)
+        return false;
+#endif
+    return std::thread::hardware_concurrency() >= 2 && time >= 2 * period;
 }
 
 } // namespace
@@ -167,14 +182,16 @@ TEST_F(Buffers, ThePoolReusesZeroesCapsAndTrims) {
 }
 
 TEST(FakeBuffers, StagingIsBoundedAndSurvivesAFailure) {
+    if (!has_two_cores())
+        GTEST_SKIP() << "staging needs two cores";
     IN_NEW_PROCESS();
     use_fake();
     const clinch::Engine engine;
     const auto values = counting(20'000'003);
     const auto data = engine.upload(values);
     EXPECT_TRUE(data.download() == values);
-    if (fake_count("pinned") == 0)
-        GTEST_SKIP() << "staging needs two cores";
+    EXPECT_GT(fake_count("pinned"), 0);
+    EXPECT_GT(fake_count("clEnqueueReadBuffer"), 8) << "it goes in chunks";
     EXPECT_LE(fake_count("pinned"), 128 << 20);
     fake_fail("clEnqueueWriteBuffer", CL_OUT_OF_RESOURCES, 1, 3);
     EXPECT_THROW(data.write(values), clinch::Error);

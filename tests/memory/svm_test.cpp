@@ -25,6 +25,10 @@ TEST_F(SharedMemory, IsAStandardAllocatorWhosePointersHoldOnTheDevice) {
     engine().finish();
     EXPECT_EQ(values[5], -6);
 
+    EXPECT_ERROR(
+        ArgumentError,
+        engine().build("kernel void k(global int4* v) {}").kernel("k")(1, clinch::svm(&values[1])),
+        "not aligned to the 16 bytes");
     const int outside = 0;
     EXPECT_ERROR(ArgumentError, increment(1, clinch::svm(&outside)),
                  "not in shared virtual memory");
