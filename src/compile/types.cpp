@@ -96,6 +96,16 @@ bool consists_of(const TypeInfo& type, Base base) {
                                [&](const Field& field) { return consists_of(*field.type, base); });
 }
 
+bool is_packed(const TypeInfo& type, std::size_t offset) {
+    if (type.base != Base::record)
+        return offset % type.size != 0;
+    return std::ranges::any_of(type.fields, [&](const Field& field) {
+        const std::size_t first = offset + field.offset;
+        return is_packed(*field.type, first) || (size_of(field) > field.type->size &&
+                                                 is_packed(*field.type, first + field.type->size));
+    });
+}
+
 std::string declaration_of(const TypeInfo& type) {
     std::vector<Field> fields(type.fields.begin(), type.fields.end());
     std::ranges::sort(fields, {}, &Field::offset);

@@ -31,7 +31,9 @@ Habits habits_of(const Platform& platform) {
     if (suffix == "INTEL")
         return {.fills_slowly = true, .cpu_id_limit = std::uint64_t{1} << 31};
     if (suffix == "MESA")
-        return {.counts_local_memory_twice = true, .images_need_whole_buffers = true};
+        return {.counts_local_memory_twice = true,
+                .images_need_whole_buffers = true,
+                .misreads_packed_values = true};
     return {};
 }
 

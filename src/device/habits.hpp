@@ -41,6 +41,8 @@ struct Habits {
     bool images_need_whole_buffers = false;
     // It crashes on a launch whose only memory object is an image over a buffer.
     bool crashes_on_lone_buffer_image = false;
+    // In a struct that is passed by value, it misreads members that are not aligned.
+    bool misreads_packed_values = false;
     // Its compiler looks for includes in the working folder before the folders of -I.
     bool searches_working_folder_first = false;
 };

@@ -187,6 +187,11 @@ private:
             mismatch(arg_->kind == Arg::Kind::buffer
                          ? "; to pass its bytes as they are, use as<U>()"
                          : "");
+        if (by_value && habits_of(device_).misreads_packed_values && is_packed(host))
+            reject(CL_INVALID_ARG_VALUE,
+                   fmt::format("{} misreads a packed struct that is passed by value; pass it in a "
+                               "buffer",
+                               device_.name()));
         core_.accepted[index_] = &host;
     }
 

@@ -81,6 +81,8 @@ TEST_F(Sources, LogsPointToTheUsersFilesAndLines) {
                  "gone.h");
     EXPECT_ERROR(Error, engine().build_file(folder.path() / "gone.cl"), "cannot read", "gone.cl");
     EXPECT_ERROR(Error, engine().build_file(folder.path()), "cannot read");
+    if (driver_is("rusticl"))
+        GTEST_SKIP() << "rusticl keeps no warnings";
     EXPECT_TRUE(mentions(engine().build("#warning look here\n" + writing("1")).log(),
                          {"<source>:1:2: warning", "look here"}));
 }
@@ -161,6 +163,9 @@ TEST_F(Sources, SeveralAreJoinedOrLinked) {
                               "number* out) { *out = twice(SEED); }",
                               "main.cl");
     EXPECT_EQ(answer(engine().build({helper, main}, BuildOptions().preamble("#define SEED 4"))), 8);
+    if (driver_is("rusticl"))
+        GTEST_SKIP()
+            << "rusticl gives these parts different versions of SPIR-V, and cannot link them";
     const auto linked = engine().link(
         {engine().compile(helper), engine().compile(main, BuildOptions().define("SEED", 5))});
     EXPECT_EQ(answer(linked), 10);

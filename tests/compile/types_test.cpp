@@ -144,6 +144,10 @@ TEST_F(Types, DeclaredStructsHaveTheHostsLayout) {
                                        .declare<shapes::Pair>()
                                        .flag("-Werror"))
                             .kernel("k");
+    if (driver_is("rusticl")) {
+        EXPECT_ERROR(ArgumentError, kernel(1, data, shapes::Packed{1, 4000}, nullptr), "packed");
+        GTEST_SKIP() << "rusticl takes no packed struct by value";
+    }
     kernel(1, data, shapes::Packed{1, 4000}, nullptr);
     EXPECT_EQ(data.download()[1].mass, 4123);
     EXPECT_ERROR(ArgumentError,
@@ -152,6 +156,15 @@ TEST_F(Types, DeclaredStructsHaveTheHostsLayout) {
     EXPECT_ERROR(ArgumentError,
                  kernel(1, data, shapes::Packed{}, engine().buffer<shapes::twin::Pair>(1)),
                  "argument 3");
+}
+
+TEST_F(Types, APackedStructInABufferIsReadRight) {
+    const auto data = engine().upload(std::vector<shapes::Packed>{{1, 20}, {3, 4000}});
+    engine()
+        .build("kernel void k(global Packed* p) { p[0].value += p[1].value + p[1].tag; }",
+               BuildOptions().declare<shapes::Packed>())
+        .kernel("k")(1, data);
+    EXPECT_EQ(int{data.download()[0].value}, 4023);
 }
 
 TEST_F(Types, HandWrittenStructsAreComparedWithTheDevice) {
