@@ -57,7 +57,9 @@ TEST_F(Interop, EveryKindOfHandleIsAdoptedAndLetGo) {
     std::array<int, 2> result{};
     queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof result, result.data());
     EXPECT_EQ(result[0], 115);
-    // A driver may let go of a finished command a moment later.
+    // A driver may let go of a finished command only with its queue, and a moment later.
+    queue = {};
+    filled = {};
     for (int tries = 0; tries < 1000 && references() != at_first; ++tries)
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     EXPECT_EQ(references(), at_first);
