@@ -58,13 +58,14 @@ vector<T> random_data(std::size_t n, long long most = 50) {
     return data;
 }
 
+// Boost.Compute adds in the type of the elements, so only the low bits of a sum are compared.
 template <class T>
 Contest reduction(const Engine& engine, std::size_t n) {
     const auto data = random_data<T>(n);
     const T wanted = std::accumulate(data.begin(), data.end(), T{});
     const auto in = engine.upload(data);
     const auto got = std::make_shared<T>();
-    return {[=] { *got = wanted + 1; }, [=] { *got = clinch::reduce(in); },
+    return {[=] { *got = wanted + 1; }, [=] { *got = static_cast<T>(clinch::reduce(in)); },
             [=, peer = Peer(in)](auto& queue) {
                 compute::reduce(peer.begin(), peer.end(), got.get(), queue);
             },

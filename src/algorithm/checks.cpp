@@ -25,6 +25,22 @@ void check_room(std::string_view name, std::size_t count, const Array& out, Call
                name, count, out.size());
 }
 
+void check_readable(std::string_view name, std::string_view role, const Array& array,
+                    Caller caller) {
+    if (array.bytes.access() == Access::write_only)
+        refuse(CL_INVALID_MEM_OBJECT, caller,
+               "{} reads its {}, and got a write_only buffer; make it Access::read_write", name,
+               role);
+}
+
+void check_writable(std::string_view name, std::string_view role, const Array& array,
+                    Caller caller) {
+    if (array.bytes.access() == Access::read_only)
+        refuse(CL_INVALID_MEM_OBJECT, caller,
+               "{} writes its {}, and got a read_only buffer; make it Access::read_write", name,
+               role);
+}
+
 void check_type(std::string_view name, const Array& in, Caller caller) {
     const Device& device = in.bytes.queue(caller).device();
     if ((in.type->base == Base::f64 && !device.has_fp64()) ||
@@ -44,25 +60,6 @@ bool in_place(std::string_view name, const Array& first, const Array& second, Ca
             "{} got two buffers that overlap, {} bytes apart; give the same one or separate ones",
             name, std::abs(*shift));
     return shift.has_value();
-}
-
-void define_expression(BuildOptions& options, std::string_view macro, std::string_view expression,
-                       Caller caller) {
-    int depth = 0;
-    for (std::size_t at = 0; at < expression.size() && depth >= 0; ++at) {
-        const auto rest = expression.substr(at);
-        if (rest.starts_with("//") || rest.starts_with("/*"))
-            refuse(CL_INVALID_VALUE, caller, "an expression cannot hold a comment: {}", expression);
-        if (rest.starts_with("'('") || rest.starts_with("')'"))
-            at += 2;
-        else
-            depth += rest[0] == '(' ? 1 : rest[0] == ')' ? -1 : 0;
-    }
-    if (depth != 0 || trim(expression).empty())
-        refuse(CL_INVALID_VALUE, caller,
-               "'{}' is not one expression: it is empty, or its parentheses do not match",
-               expression);
-    options.define(macro, expression, caller);
 }
 
 } // namespace clinch::detail::algorithm

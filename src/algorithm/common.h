@@ -12,3 +12,7 @@
 // Each group works on `span` elements in a row, and the last one on what is left of `n`.
 INLINE uint span_begin(uint span) { return (uint)get_group_id(0) * span; }
 INLINE uint span_end(uint span, uint n) { return min(span_begin(span) + span, n); }
+
+// A span learns what came before it from the totals of the `count` earlier spans. Where there are
+// too many for a loop, the host has `scanned` them, and the last one says it all.
+INLINE uint first_total(uint count, uint scanned) { return scanned && count > 0 ? count - 1 : 0; }

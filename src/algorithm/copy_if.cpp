@@ -1,11 +1,9 @@
 #include "algorithm/checks.hpp"
+#include "algorithm/expression.hpp"
 #include "algorithm/plan.hpp"
 #include "clinch_groups_copy_if_cl.hpp"
 #include "clinch_serial_copy_if_cl.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <numeric>
 
 namespace clinch::detail {
@@ -16,20 +14,22 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     using namespace algorithm;
     const std::size_t n = in.size(), size = in.type->size;
     check_length("copy_if", in, caller);
-    define_expression(declared, "EXPRESSION", condition, caller);
+    check_readable("copy_if", "input", in, caller);
+    if (out)
+        check_writable("copy_if", "output", *out, caller);
+    define_expression(declared, condition, std::array{Operand{"x", in.type}}, nullptr, caller);
     if (n == 0)
         return {in.bytes, 0};
     check_type("copy_if", in, caller);
-    declared.preamble(fmt::format("#define X_TYPE {}", in.type->name), caller);
 
     Plan plan(in, caller);
-    const Shape shape{.rows = std::clamp<std::size_t>(64 / size, 1, 16)};
+    const auto shape = [&] { return copy_if_shape(plan.method(), size); };
     const auto [count, copy] = plan.prepare([&] {
         const Program program =
-            plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape, declared);
+            plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape(), declared);
         return std::pair(plan.kernel(program, "count"), plan.kernel(program, "copy"));
     });
-    const Spans spans = plan.split(n, size, shape);
+    const Spans spans = plan.split(n, shape());
     const auto counts = plan.temporary<cl_uint>(spans.count);
     plan.launch(count, spans.count, in.bytes, counts, n, spans.length);
     const auto each = counts.download(caller);
@@ -40,7 +40,10 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     const bool direct = out && !in.bytes.overlap(out->bytes);
     const auto target = direct ? out->bytes : plan.temporary(kept * size);
     if (kept != 0) {
-        plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length);
+        if (spans.many)
+            inclusive_scan(counts, counts, Op::sum, caller);
+        plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length,
+                    cl_uint{spans.many});
         if (out && !direct)
             target.copy_to(out->bytes, caller);
     }

@@ -6,10 +6,11 @@ kernel void positions(global uint* out, uint n) {
         out[i] = i;
 }
 
+// Moves the bytes from `begin` to `end` of each value.
 kernel void gather(global const uchar* in, global uchar* out, global const uint* from, uint n,
-                   uint size) {
+                   uint size, uint begin, uint end) {
     const size_t i = get_global_id(0);
     if (i < n)
-        for (uint byte = 0; byte < size; ++byte)
+        for (uint byte = begin; byte < end; ++byte)
             out[i * size + byte] = in[(size_t)from[i] * size + byte];
 }

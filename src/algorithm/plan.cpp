@@ -15,8 +15,8 @@ Method method_for(const Device& device, Caller caller) {
                wanted);
     constexpr std::uint64_t needed_local_memory = 32 << 10;
     if (wanted == "serial" || (wanted.empty() && device.kind() == DeviceKind::cpu) ||
-        device.max_work_item_sizes()[0] < Shape().group ||
-        device.max_work_group_size() < Shape().group || device.local_memory() < needed_local_memory)
+        device.max_work_item_sizes()[0] < usual_group ||
+        device.max_work_group_size() < usual_group || device.local_memory() < needed_local_memory)
         return Method::serial;
     // From this generation on, a work-item that waits cannot starve the one that it waits for.
     constexpr cl_uint volta = 7;
@@ -37,8 +37,7 @@ Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
                     BuildOptions options) const {
     options.preamble(
         fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}",
-                    method_ == Method::warps, method_ == Method::serial ? 1 : shape.group,
-                    shape.rows, shape.width),
+                    method_ == Method::warps, shape.group, shape.rows, shape.width),
         caller_);
     // Some drivers print the number of warnings.
     options.flag("-w", caller_);
@@ -54,18 +53,18 @@ Kernel Plan::kernel(const Program& program, std::string_view name) {
     return kernel;
 }
 
-Spans Plan::split(std::size_t n, std::size_t element_size, Shape shape) const {
+Spans Plan::split(std::size_t n, Shape shape) const {
     const std::size_t units = std::max(engine_.device().compute_units(), 1U);
-    std::size_t step = shape.tile();
-    std::size_t most = std::min<std::size_t>(units * 4, 1024);
-    if (method_ == Method::serial) {
-        // With less than this for a core, waking it costs more than it saves.
-        constexpr std::size_t least_bytes = 256 << 10;
-        step = 64;
-        most = std::clamp<std::size_t>(n / divide_up(least_bytes, element_size), 1, units);
-    }
-    const std::size_t length = divide_up(divide_up(n, most), step) * step;
-    return {divide_up(n, length), length};
+    const std::size_t wanted =
+        method_ == Method::serial
+            ? std::clamp<std::size_t>(n / divide_up(least_bytes_for_a_core, shape.cost), 1, units)
+            : wanted_groups(units);
+    const bool short_spans = engine_.device().kind() == DeviceKind::software;
+    const std::size_t tiles = divide_up(divide_up(n, wanted), shape.tile());
+    const std::size_t length =
+        (short_spans ? std::min(tiles, short_span_tiles) : tiles) * shape.tile();
+    const std::size_t count = divide_up(n, length);
+    return {count, length, short_spans && count > few_short_spans};
 }
 
 const TypeInfo& unsigned_type(std::size_t size) {

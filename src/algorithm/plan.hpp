@@ -1,27 +1,19 @@
 // What the algorithms share: the choice of kernels for a device, and the split of the work.
 #pragma once
 
+#include "algorithm/shapes.hpp"
+
 #include <clinch/algorithm.hpp>
 
 namespace clinch::detail::algorithm {
 
-enum class Method : std::uint8_t {
-    serial, // a long span for each core, in groups of one work-item
-    groups, // tiles in local memory, with nothing beyond OpenCL 1.2
-    warps,  // the same with NVIDIA's warp instructions, and groups that wait for earlier ones
-};
-
 constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
-
-// A group's work-items, the elements that each takes at a time, and the width of its vectors.
-struct Shape {
-    std::size_t group = 256, rows = 4, width = 1;
-    std::size_t tile() const { return group * rows; }
-};
 
 // `count` spans of `length` elements, of which the last may be shorter.
 struct Spans {
     std::size_t count, length;
+    // Whether they are too many for a kernel to loop over, so that their totals need a scan.
+    bool many = false;
 };
 
 // One call of an algorithm, on the queue of its first buffer.
@@ -49,8 +41,8 @@ public:
         return make();
     }
 
-    // Enough spans to keep the device busy. With groups, they are whole tiles, and at most 1024.
-    Spans split(std::size_t n, std::size_t element_size, Shape shape) const;
+    // Enough spans of whole tiles to keep the device busy.
+    Spans split(std::size_t n, Shape shape) const;
 
     template <class... Args>
     void launch(const Kernel& kernel, std::size_t groups, const Args&... args) const {

@@ -1,5 +1,6 @@
 // Reductions and scans.
 #include "algorithm/checks.hpp"
+#include "algorithm/expression.hpp"
 #include "algorithm/plan.hpp"
 #include "clinch_groups_reduce_cl.hpp"
 #include "clinch_groups_scan_cl.hpp"
@@ -10,143 +11,162 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace clinch::detail {
 namespace algorithm {
 namespace {
 
-BuildOptions options_for(const TypeInfo& element, const Combiner& how, Caller caller) {
+// For kernels that read elements of type `in` and combine them as `out`.
+BuildOptions options_for(const TypeInfo& in, const TypeInfo& out, const Combiner& how,
+                         Caller caller) {
     // Signed sums may not overflow in OpenCL C, and unsigned ones give the same bits.
-    const bool floating = is_floating(element);
-    const TypeInfo& type =
-        how.built_in == Op::sum && !floating ? unsigned_type(element.size) : element;
+    const bool floating = is_floating(out);
+    const TypeInfo& type = how.built_in == Op::sum && !floating ? unsigned_type(out.size) : out;
+    const TypeInfo& element = in.size == out.size ? type : in;
     BuildOptions options;
     if (type.base == Base::f64)
         options.declare<double>(caller);
-    auto macros = fmt::format(
-        "#define T {}\n#define BITS {}\n#define IDENTITY {}\n#define BUILT_IN {:d}\n", type.name,
-        unsigned_type(type.size).name, literal(type, how.identity.data()), bool(how.built_in));
+    std::string operation = "clinch_expression(a, b)";
     if (!how.built_in)
-        define_expression(options, "OPERATION", how.expression, caller);
+        define_expression(options, how.expression,
+                          std::array{Operand{"a", &type}, Operand{"b", &type}}, &type, caller);
     else if (how.built_in == Op::sum)
-        macros += "#define OPERATION a + b";
+        operation = "a + b";
     else
-        macros += fmt::format("#define OPERATION {}{}(a, b)", floating ? "f" : "",
-                              how.built_in == Op::min ? "min" : "max");
-    options.preamble(macros, caller);
+        operation =
+            fmt::format("{}{}(a, b)", floating ? "f" : "", how.built_in == Op::min ? "min" : "max");
+    const bool rounds = floating && how.built_in != Op::min && how.built_in != Op::max;
+    options.preamble(
+        fmt::format(
+            "#define X {}\n#define T {}\n#define BITS {}\n#define OPERATION {}\n"
+            "#define BUILT_IN {:d}\n#define FILLER {}\n#define ROUNDS {:d}\n#define CHAIN {}",
+            element.name, type.name, unsigned_type(type.size).name, operation,
+            how.built_in.has_value(), how.built_in ? literal(type, how.start.data()) : "1", rounds,
+            chain_length),
+        caller);
     return options;
 }
 
-Shape scan_shape(Method method, const TypeInfo& type) {
-    const bool wide = type.size == 8;
-    if (method == Method::serial)
-        return {.width = wide ? 8U : 16U};
-    if (method == Method::groups)
-        return {.rows = 7, .width = wide ? 2U : 4U};
-    // Each tile waits for the ones before it, so they are as large as 48 KiB of local memory allow.
-    return {.rows = wide ? 23U : 47U, .width = wide ? 2U : 4U};
+cl_ulong start_argument(const Combiner& how) { return std::bit_cast<cl_ulong>(how.start); }
+
+// By halves, for the reason that cascade.h gives. Only sums can be NaN.
+template <class T>
+T fold_halves(std::span<const T> parts, Op op) {
+    if (parts.size() == 1)
+        return parts[0];
+    const std::size_t half = parts.size() / 2;
+    const T a = fold_halves(parts.first(half), op), b = fold_halves(parts.subspan(half), op);
+    if (op != Op::sum)
+        return op == Op::min ? std::min(a, b) : std::max(a, b);
+    using Sum = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+    return static_cast<T>(static_cast<Sum>(a) + static_cast<Sum>(b));
 }
 
-// The built-in operations use no tile, and take four vectors at a time.
-Shape reduce_shape(Method method, const TypeInfo& type, const Combiner& how) {
-    Shape shape = scan_shape(method, type);
-    if (how.built_in)
-        shape.rows = 4 * shape.width;
-    return shape;
-}
-
-// Folding the totals of the spans here spares a launch. They hold no NaN unless they are sums.
+// Folding the totals of the spans here spares a launch.
 void fold_on_host(const Buffer<cl_uchar>& totals, Base base, Op op, void* result, Caller caller) {
     with_scalar(base, [&]<class T>(T) {
         if constexpr (Number<T>) {
-            using Sum = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-            T all = identity_of<T>(op);
-            for (const T part : totals.as<T>().download(caller))
-                all = op == Op::sum ? static_cast<T>(static_cast<Sum>(all) + static_cast<Sum>(part))
-                      : op == Op::min ? std::min(all, part)
-                                      : std::max(all, part);
+            const T all = fold_halves<T>(totals.as<T>().download(caller), op);
             std::memcpy(result, &all, sizeof all);
         }
     });
 }
 
-// The entries in look_back.h's tree of four levels, each with a word for every 4 bytes.
-std::size_t board_size(std::size_t tiles, const TypeInfo& type) {
-    std::size_t entries = 0;
-    for (unsigned level = 0; level < 4; ++level)
-        entries += (tiles >> (5 * level)) + 1;
-    return entries * divide_up(type.size, 4);
+void scan_in_one_pass(Plan& plan, const Array& in, const Array& out, const Combiner& how,
+                      BuildOptions options, cl_uint inclusive) {
+    // Four levels of look_back.h's tree serve 2^20 tiles. It starts a cache line after the ticket
+    // counter, and an entry has a word for every 4 bytes.
+    constexpr std::size_t levels = 4, tree_offset = 16;
+    const Shape shape = scan_shape(Method::warps, out.type->size);
+    const std::size_t tiles = divide_up(in.size(), shape.tile());
+    std::size_t words = tree_offset;
+    for (std::size_t level = 0; level < levels; ++level)
+        words += ((tiles >> (5 * level)) + 1) * divide_up(out.type->size, 4);
+    options.preamble(fmt::format("#define LEVELS {}\n#define TREE_OFFSET {}", levels, tree_offset),
+                     plan.caller());
+    const Program program =
+        plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape, options);
+    plan.launch(plan.kernel(program, "scan"), tiles, in.bytes, out.bytes,
+                plan.zeroed<cl_ulong>(tiles > 1 ? words : 0), in.size(), start_argument(how),
+                inclusive);
+}
+
+void scan_by_spans(Plan& plan, const Array& in, const Array& out, const Combiner& how,
+                   const BuildOptions& options, cl_uint inclusive) {
+    const auto shape = [&] { return scan_shape(plan.method(), out.type->size); };
+    const auto [reducer, scanner] = plan.prepare([&] {
+        const Program program =
+            plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape(), options);
+        return std::pair(plan.kernel(program, "reduce"), plan.kernel(program, "scan"));
+    });
+    const std::size_t n = in.size();
+    const Spans spans = plan.split(n, shape());
+    const Array totals(plan.temporary((spans.count - 1) * out.type->size), *out.type);
+    if (spans.count > 1)
+        plan.launch(reducer, spans.count - 1, in.bytes, totals.bytes, n, spans.length,
+                    start_argument(how), 0U);
+    if (spans.many)
+        scan(totals, totals, how, true, plan.caller());
+    plan.launch(scanner, spans.count, in.bytes, out.bytes, totals.bytes, n, spans.length,
+                start_argument(how), inclusive, cl_uint{spans.many});
 }
 
 } // namespace
 } // namespace algorithm
 
-void reduce(const Array& in, const Combiner& how, void* result, Caller caller) {
+void reduce(const Array& in, const Combiner& how, const TypeInfo& type, void* result,
+            Caller caller) {
     using namespace algorithm;
-    const std::size_t n = in.size(), size = in.type->size;
     check_length("reduce", in, caller);
-    const BuildOptions options = options_for(*in.type, how, caller);
-    if (n == 0) {
-        std::memcpy(result, how.identity.data(), size);
+    check_readable("reduce", "input", in, caller);
+    const BuildOptions options = options_for(*in.type, type, how, caller);
+    if (in.size() == 0) {
+        std::memcpy(result, how.start.data(), type.size);
         return;
     }
     check_type("reduce", in, caller);
     Plan plan(in, caller);
-    const auto shape = [&] { return reduce_shape(plan.method(), *in.type, how); };
+    const auto shape = [&] {
+        return reduce_shape(plan.method(), in.type->size, how.built_in.has_value());
+    };
     const Kernel kernel = plan.prepare([&] {
         return plan.kernel(
             plan.build(clinch_serial_reduce_cl, clinch_groups_reduce_cl, shape(), options),
             "reduce");
     });
-    const Spans spans = plan.split(n, size, shape());
-    auto totals = plan.temporary(spans.count * size);
-    plan.launch(kernel, spans.count, in.bytes, totals, n, spans.length);
-    if (how.built_in) {
-        fold_on_host(totals, in.type->base, *how.built_in, result, caller);
-        return;
-    }
-    if (spans.count > 1) {
-        const auto parts = std::exchange(totals, plan.temporary(size));
-        plan.launch(kernel, 1, parts, totals, spans.count, spans.count);
-    }
-    totals.read({static_cast<cl_uchar*>(result), size}, 0, caller);
+    // A user's operation goes on over its own totals, and the last launch puts the start in front.
+    Array parts = in;
+    do {
+        const Spans spans = plan.split(parts.size(), shape());
+        const Array totals(plan.temporary(spans.count * type.size), type);
+        plan.launch(kernel, spans.count, parts.bytes, totals.bytes, parts.size(), spans.length,
+                    start_argument(how), cl_uint{spans.count == 1});
+        parts = totals;
+    } while (!how.built_in && parts.size() > 1);
+    if (how.built_in)
+        fold_on_host(parts.bytes, type.base, *how.built_in, result, caller);
+    else
+        parts.bytes.read({static_cast<cl_uchar*>(result), type.size}, 0, caller);
 }
 
 void scan(const Array& in, const Array& out, const Combiner& how, bool inclusive, Caller caller) {
     using namespace algorithm;
     const char* name = inclusive ? "inclusive_scan" : "exclusive_scan";
-    const std::size_t n = in.size(), size = in.type->size;
     check_length(name, in, caller);
-    check_room(name, n, out, caller);
+    check_room(name, in.size(), out, caller);
+    check_readable(name, "input", in, caller);
+    check_writable(name, "output", out, caller);
     in_place(name, in, out, caller);
-    const BuildOptions options = options_for(*in.type, how, caller);
-    if (n == 0)
+    BuildOptions options = options_for(*in.type, *out.type, how, caller);
+    if (in.size() == 0)
         return;
-    check_type(name, in, caller);
+    check_type(name, out, caller);
     Plan plan(in, caller);
-    const auto shape = [&] { return scan_shape(plan.method(), *in.type); };
-    const auto run = [&](const Kernel& kernel, Spans spans, const auto& carries) {
-        plan.launch(kernel, spans.count, in.bytes, out.bytes, carries, n, spans.length,
-                    inclusive ? 1U : 0U);
-    };
-    const auto build = [&] {
-        return plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape(), options);
-    };
-    if (plan.method() == Method::warps) {
-        const std::size_t tiles = divide_up(n, shape().tile());
-        run(plan.kernel(build(), "scan"), {tiles, shape().tile()},
-            plan.zeroed<cl_ulong>(tiles > 1 ? board_size(tiles, *in.type) : 0));
-        return;
-    }
-    const auto [reducer, scanner] = plan.prepare([&] {
-        const Program program = build();
-        return std::pair(plan.kernel(program, "reduce"), plan.kernel(program, "scan"));
-    });
-    const Spans spans = plan.split(n, size, shape());
-    const auto totals = plan.temporary((spans.count - 1) * size);
-    if (spans.count > 1)
-        plan.launch(reducer, spans.count - 1, in.bytes, totals, n, spans.length);
-    run(scanner, spans, totals);
+    if (plan.method() == Method::warps)
+        scan_in_one_pass(plan, in, out, how, std::move(options), inclusive);
+    else
+        scan_by_spans(plan, in, out, how, options, inclusive);
 }
 
 } // namespace clinch::detail

@@ -51,34 +51,37 @@ public:
 private:
     std::size_t widest() const { return std::max(key_size_, value_size_); }
 
-    // A tile has to fit in local memory, beside 1 KiB of counts or more for every 32 work-items.
-    Shape shape() const {
-        if (plan_.method() != Method::warps)
-            return {.rows = widest() == 8 ? 4U : 8U};
-        return widest() == 8 ? Shape{384, 11} : Shape{512, 15};
-    }
+    Shape shape() const { return sort_shape(plan_.method(), widest()); }
 
     void by_spans(const Kernel& alone, const Kernel& step) const {
-        // Each step wakes the cores anew, and a key costs about as much as a sum of 8 bytes.
-        const Spans spans = plan_.split(n_, 8, shape());
+        const Spans spans = plan_.split(n_, shape());
         if (spans.count == 1) {
             plan_.launch(alone, 1, keys_, spare_keys_, values_, spare_values_, n_, flip_);
             return;
         }
-        const auto surveys = plan_.temporary<cl_uint>(spans.count);
+        const auto survey = plan_.zeroed<cl_uint>(1);
         const auto counts = plan_.temporary<cl_uint>(spans.count * digit_count);
-        for (std::size_t i = 0; i < 2 * key_size_ + 2; ++i)
+        const auto take_step = [&](std::size_t number) {
             plan_.launch(step, spans.count, keys_, spare_keys_, values_, spare_values_, n_, flip_,
-                         surveys, counts, spans.length, i);
+                         survey, counts, spans.length, number, cl_uint{spans.many});
+        };
+        take_step(0);
+        for (std::size_t pass = 0; pass < key_size_; ++pass) {
+            take_step(2 * pass + 1);
+            if (spans.many)
+                exclusive_scan(counts, counts, Op::sum, plan_.caller());
+            take_step(2 * pass + 2);
+        }
+        take_step(2 * key_size_ + 1);
     }
 
     void by_tiles(const Kernel& count, const Kernel& scatter) {
         const std::size_t tiles = divide_up(n_, shape().tile());
         const bool warps = plan_.method() == Method::warps;
-        const auto table = warps ? plan_.zeroed<cl_uint>((key_size_ + 2 * tiles) * digit_count)
+        const auto table = warps ? plan_.zeroed<cl_uint>((key_size_ + 1 + 2 * tiles) * digit_count)
                                  : plan_.temporary<cl_uint>(tiles * digit_count);
         if (warps) {
-            const Spans spans = plan_.split(n_, key_size_, {shape().group, 8});
+            const Spans spans = plan_.split(n_, {shape().group, 8});
             plan_.launch(count, spans.count, keys_, table, n_, spans.length, flip_);
         }
         for (std::size_t pass = 0; pass < key_size_; ++pass) {
@@ -107,14 +110,20 @@ private:
 
 void sort_by_positions(const Array& keys, const Array& values, Order order, Caller caller) {
     const Plan plan(keys, caller);
-    const Program program = plan.build(clinch_permute_cl, clinch_permute_cl, {}, {});
+    const Program program = plan.build(clinch_permute_cl, clinch_permute_cl, {1, 1}, {});
     const std::size_t n = keys.size();
     const Launch each(Range(n).padded(), caller);
     const auto positions = plan.temporary<cl_uint>(n);
     const auto moved = plan.temporary(values.bytes.size());
     program.kernel("positions", caller)(each, positions, n);
     Sorter(keys, positions, order, caller).run();
-    program.kernel("gather", caller)(each, values.bytes, moved, positions, n, values.type->size);
+    // No more bytes in one launch, so that loops stay short; see shapes.hpp.
+    constexpr std::size_t most_bytes = 16 << 10;
+    const std::size_t size = values.type->size;
+    const Kernel gather = program.kernel("gather", caller);
+    for (std::size_t begin = 0; begin < size; begin += most_bytes)
+        gather(each, values.bytes, moved, positions, n, size, begin,
+               std::min(begin + most_bytes, size));
     moved.copy_to(values.bytes, caller);
 }
 
@@ -125,8 +134,13 @@ void sort(const Array& keys, const std::optional<Array>& values, Order order, Ca
     using namespace algorithm;
     const char* name = values ? "sort_by_key" : "sort";
     check_length(name, keys, caller);
-    if (values)
+    check_readable(name, "keys", keys, caller);
+    check_writable(name, "keys", keys, caller);
+    if (values) {
         check_same_length(name, keys, *values, caller);
+        check_readable(name, "values", *values, caller);
+        check_writable(name, "values", *values, caller);
+    }
     if (keys.size() < 2)
         return;
     if (values && values->bytes.queue(caller).context() != keys.bytes.queue(caller).context())

@@ -1,13 +1,10 @@
-// The algorithms against the standard library, on seeded random data.
-#include "support/support.hpp"
-
-#include <clinch/algorithm.hpp>
+// Sorts, transform and copy_if against the standard library, and what all algorithms refuse.
+#include "fixture.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
-#include <random>
 
 #ifdef HAVE_RAPIDCHECK
 #include <rapidcheck.h>
@@ -20,99 +17,20 @@ struct Spot {
 };
 CLINCH_STRUCT(Spot, weight, id, tag)
 
+// Named as the kernels' macros are, and as functions that expressions may not call.
+// NOLINTBEGIN(readability-identifier-naming)
+struct Record {
+    cl_int T, X, GROUP, ROWS, ITEM, barrier, get_global_id;
+};
+// NOLINTEND(readability-identifier-naming)
+CLINCH_STRUCT(Record, T, X, GROUP, ROWS, ITEM, barrier, get_global_id)
+
 namespace {
 
-using clinch::Op;
-using clinch::Order;
-using std::vector;
+using namespace algorithm_support;
 
-template <class T>
-testing::AssertionResult same_bits(const vector<T>& got, const vector<T>& wanted) {
-    if (got.size() != wanted.size())
-        return testing::AssertionFailure() << got.size() << " elements, not " << wanted.size();
-    for (std::size_t i = 0; i < got.size(); ++i)
-        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): NaN and -0 count by their bits
-        if (std::memcmp(&got[i], &wanted[i], sizeof(T)) != 0)
-            return testing::AssertionFailure() << "element " << i << " of " << got.size() << " is "
-                                               << testing::PrintToString(got[i]) << ", not "
-                                               << testing::PrintToString(wanted[i]);
-    return testing::AssertionSuccess();
-}
-
-template <class T>
-T wrapping_sum(T a, T b) {
-    if constexpr (std::is_integral_v<T>)
-        return static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-    else
-        return a + b;
-}
-
-class Algorithms : public testing_support::OnDevice {
+class Algorithms : public AlgorithmFixture {
 protected:
-    bool simulated() const { return engine().device().kind() == clinch::DeviceKind::software; }
-    bool on_gpu() const { return engine().device().kind() == clinch::DeviceKind::discrete_gpu; }
-
-    // Long enough for several groups or cores, and no multiple of anything.
-    std::size_t long_length() const { return simulated() ? 2'311 : on_gpu() ? 300'007 : 140'009; }
-
-    // Around the edges of vectors, tiles and spans.
-    vector<std::size_t> lengths() const {
-        if (simulated())
-            return {0, 1, 2, 33, 2'048, 4'100};
-        vector<std::size_t> all{0, 1, 2, 3, 1'000, 1'792, 5'120, long_length()};
-        for (const std::size_t edge : {16U, 64U, 2'048U, 7'936U})
-            all.insert(all.end(), {edge - 1, edge, edge + 1});
-        return all;
-    }
-
-    // Any bits at all, so for floating-point types NaN of both signs too.
-    template <class T>
-    vector<T> random_bits(std::size_t n) {
-        vector<T> data(n);
-        for (T& each : data) {
-            const std::uint64_t bits = random_();
-            std::memcpy(&each, &bits, sizeof(T));
-        }
-        return data;
-    }
-
-    // Numbers whose sums are exact in any order.
-    template <class T>
-    vector<T> random_summands(std::size_t n) {
-        if constexpr (std::is_integral_v<T>)
-            return random_bits<T>(n);
-        vector<T> data(n);
-        std::ranges::generate(data, [&] { return static_cast<T>(int(random_() % 201) - 100); });
-        return data;
-    }
-
-    template <class T, class Combine>
-    void expect_folds(const vector<T>& data, const clinch::Operation<T>& operation, T identity,
-                      Combine combine) {
-        const auto in = engine().upload(data);
-        EXPECT_EQ(clinch::reduce(in, operation),
-                  std::accumulate(data.begin(), data.end(), identity, combine))
-            << data.size();
-
-        // The element after the output must stay as it is.
-        vector<T> wanted(data.size() + 1, T{42});
-        const auto out = engine().upload(wanted);
-        std::partial_sum(data.begin(), data.end(), wanted.begin(), combine);
-        clinch::inclusive_scan(in, out, operation);
-        EXPECT_TRUE(same_bits(out.download(), wanted));
-
-        wanted.insert(wanted.begin(), identity);
-        wanted.resize(data.size());
-        clinch::exclusive_scan(in, in, operation);
-        EXPECT_TRUE(same_bits(in.download(), wanted));
-    }
-
-    template <class T>
-    void expect_sums(std::size_t n) {
-        SCOPED_TRACE(clinch::type_name<T>());
-        expect_folds<T>(random_summands<T>(n), Op::sum, 0, wrapping_sum<T>);
-    }
-
     template <class T>
     static vector<std::size_t> sorted_positions(const vector<T>& keys, Order order) {
         vector<std::size_t> positions(keys.size());
@@ -161,12 +79,9 @@ protected:
     vector<Spot> spots(std::size_t n) {
         vector<Spot> data(n);
         for (int id = 0; Spot & spot : data)
-            spot = {static_cast<float>(random_() % 100), id++, static_cast<int>(random_() % 7)};
+            spot = {static_cast<float>(random() % 100), id++, static_cast<int>(random() % 7)};
         return data;
     }
-
-private:
-    std::mt19937_64 random_{20'240'607};
 };
 
 // These run a second time with the kernels for GPUs.
@@ -188,27 +103,16 @@ TEST_F(Core, AFloatIsACondition) {
               (vector<float>{0.5F, -2}));
 }
 
-TEST_F(Core, SumsOfEveryLength) {
-    for (const std::size_t n : lengths())
-        expect_sums<cl_uint>(n);
-}
-
-TEST_F(Core, AnExpressionNeedNotCommute) {
-    // Each element is the map x -> high * x + low on 16 bits, and they are composed.
-    const auto compose = [](cl_uint a, cl_uint b) {
-        return ((a >> 16) * (b >> 16)) << 16 | ((a * (b >> 16) + b) & 0xFFFF);
-    };
-    auto maps = random_bits<cl_uint>(long_length());
-    for (cl_uint& map : maps)
-        map |= 1U << 16;
-    expect_folds<cl_uint>(
-        maps, {"((a >> 16) * (b >> 16)) << 16 | ((a * (b >> 16) + b) & 0xFFFF)", 1U << 16},
-        1U << 16, compose);
-}
-
 TEST_F(Core, SortsEveryLength) {
-    for (const std::size_t n : lengths())
+    for (const std::size_t n : lengths([](Method method) { return shapes::sort_shape(method, 4); }))
         expect_sorts(random_bits<cl_uint>(n));
+}
+
+TEST_F(Core, SortsWidePairsOfEveryLength) {
+    for (const std::size_t n : lengths([](Method method) { return shapes::sort_shape(method, 8); }))
+        if (on_gpu() || n < long_length() / 2)
+            expect_sorts_pairs(random_bits<cl_short>(n), random_bits<cl_ulong>(n),
+                               Order::ascending);
 }
 
 TEST_F(Core, SortByKeyIsStableBothWays) {
@@ -220,7 +124,8 @@ TEST_F(Core, SortByKeyIsStableBothWays) {
 }
 
 TEST_F(Core, TransformsEveryLength) {
-    for (const std::size_t n : lengths()) {
+    for (const std::size_t n :
+         lengths([](Method method) { return shapes::transform_shape(method, 2); })) {
         const auto x = random_bits<cl_short>(n);
         const auto y = random_bits<cl_uchar>(n);
         vector<cl_int> wanted(n + 1, 42);
@@ -232,7 +137,8 @@ TEST_F(Core, TransformsEveryLength) {
 }
 
 TEST_F(Core, CopyIfKeepsTheOrderAndTouchesNoMore) {
-    for (const std::size_t n : lengths()) {
+    for (const std::size_t n :
+         lengths([](Method method) { return shapes::copy_if_shape(method, 4); })) {
         const auto data = random_bits<cl_uint>(n);
         vector<cl_uint> wanted(n, 42);
         const auto in = engine().upload(data), out = engine().upload(wanted);
@@ -250,47 +156,38 @@ TEST_F(Core, CopyIfKeepsTheOrderAndTouchesNoMore) {
     }
 }
 
-TEST_F(Algorithms, SumsOfEveryType) {
-    expect_sums<cl_char>(long_length());
-    expect_sums<cl_ushort>(long_length());
-    expect_sums<cl_int>(long_length());
-    expect_sums<cl_long>(long_length());
-    expect_sums<float>(long_length());
-    if (engine().device().has_fp64())
-        expect_sums<double>(long_length());
+TEST_F(Core, MembersMayHaveAnyName) {
+    const auto records = engine().upload(vector<Record>{{1, 2, 3, 4, 5, 6, 7}, {}});
+    const auto sums = engine().buffer<cl_int>(2);
+    const std::string sum =
+        "x.T + x.X + x.GROUP + x.ROWS + x.ITEM + x.barrier + (&x)->get_global_id";
+    clinch::transform(records, sums, sum + R"( + sizeof "get_local_id(0) // ## (")");
+    EXPECT_EQ(sums.download(), (vector<cl_int>{28 + 24, 24}));
+    EXPECT_EQ(clinch::copy_if(records, sum + " == 28").size(), 1U);
 }
 
-TEST_F(Algorithms, MinAndMax) {
-    expect_folds<cl_long>(random_bits<cl_long>(long_length()), Op::min, INT64_MAX,
-                          [](cl_long a, cl_long b) { return std::min(a, b); });
-    expect_folds<cl_char>(random_bits<cl_char>(long_length()), Op::max, INT8_MIN,
-                          [](cl_char a, cl_char b) { return std::max(a, b); });
-}
+// Mesa's llvmpipe ends a work-item's loops after 65,535 turns.
+TEST_F(Algorithms, NeedNoLongLoop) {
+    if (simulated())
+        GTEST_SKIP() << "too long for a simulator";
+    constexpr cl_uint n = 1'000'003; // a prime
+    const auto index = engine().upload(vector<cl_uint>(n, 1)), keys = engine().buffer<cl_uint>(n);
+    EXPECT_EQ(clinch::reduce(index), n);
+    clinch::exclusive_scan(index, index);
+    vector<cl_uint> rising(n);
+    std::iota(rising.begin(), rising.end(), 0U);
+    EXPECT_TRUE(same_bits(index.download(), rising));
+    EXPECT_EQ(clinch::copy_if(index, "x % 400000 == 7").download(),
+              (vector<cl_uint>{7, 400'007, 800'007}));
+    clinch::transform(index, keys, "(uint)(x * 123457ul % 1000003)");
+    clinch::sort(keys);
+    EXPECT_TRUE(same_bits(keys.download(), rising));
 
-TEST_F(Algorithms, MinSkipsNan) {
-    auto data = random_summands<float>(long_length());
-    for (std::size_t i = 1; i < data.size(); i += 7)
-        data[i] = NAN;
-    expect_folds<float>(data, Op::min, INFINITY, [](float a, float b) { return std::fmin(a, b); });
-    EXPECT_EQ(clinch::reduce(engine().upload(vector{NAN, NAN}), Op::min), INFINITY);
-}
-
-TEST_F(Algorithms, FloatSumsAreTheSameEveryTime) {
-    const auto bits = random_bits<cl_int>(on_gpu() ? 20'000'003 : long_length());
-    const vector<float> data(bits.begin(), bits.end());
-    const auto in = engine().upload(data), out = engine().buffer<float>(data.size());
-    const float total = clinch::reduce(in);
-    clinch::inclusive_scan(in, out);
-    const auto first = out.download();
-    const double exact = std::accumulate(data.begin(), data.end(), 0.0);
-    const double tolerance = 1e-4 * INT32_MAX * std::sqrt(static_cast<double>(data.size()));
-    EXPECT_NEAR(total, exact, tolerance);
-    EXPECT_NEAR(first.back(), exact, tolerance);
-    for (int run = 0; run < (simulated() ? 1 : 5); ++run) {
-        EXPECT_EQ(clinch::reduce(in), total);
-        clinch::inclusive_scan(in, out);
-        EXPECT_TRUE(same_bits(out.download(), first));
-    }
+    using Large = std::array<cl_uchar, 70'001>;
+    vector<Large> values(3);
+    for (Large& value : values)
+        std::ranges::copy(random_bits<cl_uchar>(value.size()), value.begin());
+    expect_sorts_pairs(vector<cl_uint>{2, 0, 1}, values, Order::ascending);
 }
 
 TEST_F(Algorithms, SortsEveryType) {
@@ -335,8 +232,7 @@ TEST_F(Algorithms, ValuesMayBeOfAnyType) {
     const std::size_t n = simulated() ? 300 : long_length();
     expect_sorts_pairs(random_bits<cl_uint>(n), spots(n), Order::descending);
     expect_sorts_pairs(random_bits<cl_uchar>(n), random_bits<cl_char>(n), Order::ascending);
-    if (on_gpu())
-        expect_sorts_pairs(random_bits<double>(n), random_bits<cl_ulong>(n), Order::ascending);
+    expect_sorts_pairs(random_bits<double>(n), random_bits<cl_ulong>(n), Order::ascending);
 }
 
 TEST_F(Algorithms, ExpressionsTakeStructs) {
@@ -384,6 +280,8 @@ TEST_F(Algorithms, RefuseBuffersThatDoNotFit) {
     EXPECT_ERROR(ArgumentError, clinch::sort_by_key(five, four), "sort_by_key", "5 and 4");
     EXPECT_ERROR(ArgumentError, clinch::transform(four, five, five, "x + y"), "4 and 5");
     EXPECT_ERROR(ArgumentError, clinch::transform(four, four.as<cl_uchar>(), "x"), "in place");
+    EXPECT_ERROR(ArgumentError, clinch::inclusive_scan(four.as<cl_uchar>().slice(0, 4), four),
+                 "in place", "uchar");
     EXPECT_ERROR(ArgumentError, clinch::copy_if(five, four, "x & 6"), "5 results", "room for 4");
     EXPECT_EQ(four.download(), vector<cl_uint>(4));
     const clinch::Engine other(engine().device());
@@ -397,6 +295,68 @@ TEST_F(Algorithms, AnExpressionCannotBreakOut) {
     EXPECT_ERROR(ArgumentError, clinch::transform(data, data, "x // + 1"), "comment");
     EXPECT_ERROR(BuildError, (void)clinch::reduce(data, {"a + nonesuch", 0}), "algorithm_test.cpp",
                  "nonesuch");
+}
+
+TEST_F(Algorithms, AnExpressionCannotAskForItsWorkItem) {
+    const auto data = engine().buffer<cl_int>(4);
+    for (const std::string name :
+         {"get_global_id", "get_local_size", "get_num_groups", "get_work_dim", "barrier",
+          "mem_fence", "work_group_reduce_add", "get_sub_group_local_id", "intel_sub_group_shuffle",
+          "_Z13get_global_idj", "__nvvm_read_ptx_sreg_tid_x", "__asm__"}) {
+        EXPECT_ERROR(ArgumentError, clinch::transform(data, data, name + "(0)"), name);
+        EXPECT_ERROR(ArgumentError, (void)clinch::copy_if(data, "1. + " + name + " (0)"), name);
+        EXPECT_ERROR(ArgumentError, (void)clinch::reduce(data, {name + "(0)", 0}), name);
+        EXPECT_ERROR(ArgumentError, clinch::exclusive_scan(data, data, {name + "(0)", 0}), name);
+    }
+    for (const auto& [text, cause] : vector<std::pair<std::string, std::string>>{
+             {"(get_global_id)(0)", "get_global_id"},
+             {"ge\\\nt_global_id(0)", "get_global_id"},
+             {"ge\\\r\nt_global_id(0)", "get_global_id"},
+             {"ge\\ \nt_global_id(0)", "\\"},
+             {"ge?\?/\nt_global_id(0)", "trigraph"},
+             {"ge ?\\\n?=?\\\n?= t_global_id(0)", "trigraph"},
+             {"ge ## t_global_id(0)", "##"},
+             {"ge %:%: t_global_id(0)", "##"},
+             {"x\n#define y\n", "#"}})
+        EXPECT_ERROR(ArgumentError, clinch::transform(data, data, text), cause);
+}
+
+TEST_F(Algorithms, AnExpressionSeesNothingOfTheKernels) {
+    const auto data = engine().buffer<cl_int>(4);
+    EXPECT_ERROR(BuildError, clinch::transform(data, data, "span_begin(1)"), "span_begin");
+    EXPECT_ERROR(BuildError, (void)clinch::reduce(data, {"a + b + GROUP", 0}), "GROUP");
+}
+
+TEST_F(Algorithms, RespectTheAccessOfBuffers) {
+    const vector<cl_int> data{3, 1, 2};
+    const auto open = engine().upload(data),
+               fixed = engine().upload(data, clinch::Access::read_only),
+               blind = engine().upload(data, clinch::Access::write_only);
+    EXPECT_ERROR(ArgumentError, clinch::inclusive_scan(open, fixed), "inclusive_scan", "read_only");
+    EXPECT_ERROR(ArgumentError, clinch::exclusive_scan(blind, open), "exclusive_scan",
+                 "write_only");
+    EXPECT_ERROR(ArgumentError, (void)clinch::reduce(blind), "reduce", "write_only");
+    EXPECT_ERROR(ArgumentError, clinch::transform(open, fixed, "0"), "transform", "read_only");
+    EXPECT_ERROR(ArgumentError, clinch::transform(blind, open, "0"), "transform", "write_only");
+    EXPECT_ERROR(ArgumentError, clinch::transform(open, blind, open, "y"), "transform",
+                 "write_only");
+    EXPECT_ERROR(ArgumentError, clinch::copy_if(fixed, fixed, "x < 3"), "copy_if", "read_only");
+    EXPECT_ERROR(ArgumentError, (void)clinch::copy_if(blind, "x"), "copy_if", "write_only");
+    for (const auto& [buffer, access] :
+         {std::pair(fixed, "read_only"), std::pair(blind, "write_only")}) {
+        const auto& refused = buffer;
+        EXPECT_ERROR(ArgumentError, clinch::sort(refused), "sort", access);
+        EXPECT_ERROR(ArgumentError, clinch::sort_by_key(open, refused), "sort_by_key", "values",
+                     access);
+    }
+    for (const auto& buffer : {open, fixed, blind})
+        EXPECT_EQ(buffer.download(), data);
+
+    clinch::inclusive_scan(fixed, blind);
+    EXPECT_EQ(blind.download(), (vector<cl_int>{3, 4, 6}));
+    clinch::transform(fixed, blind, "-x");
+    EXPECT_EQ(clinch::copy_if(fixed, blind, "x < 3"), 2U);
+    EXPECT_EQ(blind.download(), (vector<cl_int>{1, 2, -2}));
 }
 
 TEST_F(Algorithms, AnUnknownSetOfKernelsIsRefused) {

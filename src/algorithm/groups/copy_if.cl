@@ -1,13 +1,11 @@
-#include "../common.h"
-
-INLINE uint keeps(X_TYPE x) { return (EXPRESSION) != 0; }
-
-// After the expression, so that its short macros leave the names of a struct's members alone.
 #include "counting.h"
+
+#define X clinch_type_of_x
+INLINE uint keeps(X x) { return clinch_expression(x); }
 
 KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
     local uint scratch[TEAMS];
-    global const X_TYPE* in = input;
+    global const X* in = input;
     uint kept = 0;
     ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
         // Loading the last element again spares a branch, so the loads go out together.
@@ -16,24 +14,25 @@ KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
             kept += keeps(in[min(at, end - 1)]) & (at < end);
         }
     }
-    scan_group(kept, &kept, scratch);
+    scan_group(kept, GROUP, &kept, scratch);
     if (ITEM == 0)
         counts[get_group_id(0)] = kept;
 }
 
 KERNEL copy(global const void* input, global void* output, global const uint* counts, uint n,
-            uint span) {
+            uint span, uint scanned) {
     local uint scratch[TEAMS];
-    global const X_TYPE* in = input;
-    global X_TYPE* out = output;
+    global const X* in = input;
+    global X* out = output;
     uint written = 0;
-    ROLLED for (uint before = ITEM; before < get_group_id(0); before += GROUP)
+    const uint group = get_group_id(0);
+    ROLLED for (uint before = first_total(group, scanned) + ITEM; before < group; before += GROUP)
         written += counts[before];
-    scan_group(written, &written, scratch);
+    scan_group(written, GROUP, &written, scratch);
     ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {
         // A team has ROWS rows that follow each other, with an element for each lane.
         const uint first = i + TEAM * ROWS * LANES + LANE;
-        X_TYPE items[ROWS];
+        X items[ROWS];
         uint votes[ROWS], kept = 0, total;
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             items[row] = in[min(first + row * LANES, end - 1)];
@@ -42,7 +41,7 @@ KERNEL copy(global const void* input, global void* output, global const uint* co
             votes[row] = ballot(keeps(items[row]) & (first + row * LANES < end));
             kept += popcount(votes[row]);
         }
-        uint place = written + scan_teams(kept, &total, scratch);
+        uint place = written + scan_teams(kept, TEAMS, &total, scratch);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             if (votes[row] >> LANE & 1)
                 out[place + popcount(votes[row] & ((1u << LANE) - 1))] = items[row];

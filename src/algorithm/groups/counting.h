@@ -2,5 +2,6 @@
 #pragma once
 #define T uint
 #define OPERATION a + b
-#define IDENTITY 0
+#define BUILT_IN 1
+#define FILLER 0
 #include "group.h"

@@ -1,9 +1,10 @@
-// Scans across a work-group, of a type T with its OPERATION and IDENTITY. A team is the work-items
-// that can trade values without a barrier: a warp where WARPS is set, and else one work-item.
+// Scans across a work-group. A team is the work-items that can trade values without a barrier: a
+// warp where WARPS is set, and else one work-item.
+//
+// Each scan returns the fold of the values before the caller's, which is FILLER for the first.
+// `total` gets the fold of the first `count` values, of which there is at least one.
 #pragma once
-#include "../common.h"
-
-INLINE T combine(T a, T b) { return (OPERATION); }
+#include "../operation.h"
 
 #define LANES (WARPS ? 32 : 1)
 #define TEAMS (GROUP / LANES)
@@ -38,35 +39,34 @@ INLINE uint ballot(uint flag) {
     return lanes;
 }
 
-// The fold of the lanes before this one; `total` gets that of all.
-INLINE T scan_team(T value, T* total) {
+INLINE T scan_team(T value, uint count, T* total) {
     UNROLL for (uint distance = 1; distance < LANES; distance *= 2) {
         const T below = from_below(value, distance);
         value = LANE >= distance ? combine(below, value) : value;
     }
-    *total = from_lane(value, LANES - 1);
+    *total = from_lane(value, count - 1);
     const T before = from_below(value, 1);
-    return LANE == 0 ? (T)(IDENTITY) : before;
+    return LANE == 0 ? (T)(FILLER) : before;
 }
 
-// The same for teams, each with one value. `scratch` has room for TEAMS.
-INLINE T scan_teams(T value, T* total, local T* scratch) {
+// Each team has one value. `scratch` has room for TEAMS.
+INLINE T scan_teams(T value, uint count, T* total, local T* scratch) {
     if (LANE == 0)
         scratch[TEAM] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    value = LANE < TEAMS ? scratch[LANE] : (T)(IDENTITY);
+    value = LANE < TEAMS ? scratch[LANE] : (T)(FILLER);
     barrier(CLK_LOCAL_MEM_FENCE);
-    return from_lane(scan_team(value, total), TEAM);
+    return from_lane(scan_team(value, count, total), TEAM);
 }
 #else
 INLINE uint ballot(uint flag) { return flag; }
 
-INLINE T scan_team(T value, T* total) {
+INLINE T scan_team(T value, uint count, T* total) {
     *total = value;
-    return IDENTITY;
+    return FILLER;
 }
 
-INLINE T scan_teams(T value, T* total, local T* scratch) {
+INLINE T scan_teams(T value, uint count, T* total, local T* scratch) {
     enum { RUN = 16 };
     scratch[ITEM] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -74,22 +74,25 @@ INLINE T scan_teams(T value, T* total, local T* scratch) {
         for (uint i = ITEM * RUN + 1; i < (ITEM + 1) * RUN; ++i)
             scratch[i] = combine(scratch[i - 1], scratch[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    T before = IDENTITY, all = IDENTITY;
+    T before = FILLER, all = FILLER;
     UNROLL for (uint run = 0; run < GROUP / RUN; ++run) {
         before = run == ITEM / RUN ? all : before;
-        all = combine(all, scratch[run * RUN + RUN - 1]);
+        const uint last = min(run * RUN + RUN, count) - 1;
+        all = combine_present(run > 0, all, run * RUN < count, scratch[last]);
     }
     if (ITEM % RUN != 0)
-        before = combine(before, scratch[ITEM - 1]);
+        before = combine_present(ITEM >= RUN, before, true, scratch[ITEM - 1]);
     barrier(CLK_LOCAL_MEM_FENCE);
     *total = all;
     return before;
 }
 #endif
 
-// The fold of the work-items before this one; `total` gets that of all.
-INLINE T scan_group(T value, T* total, local T* scratch) {
+INLINE T scan_group(T value, uint count, T* total, local T* scratch) {
+    const uint teams = (count + LANES - 1) / LANES;
     T team_total;
-    const T in_team = scan_team(value, &team_total);
-    return combine(scan_teams(team_total, total, scratch), in_team);
+    const T in_team = scan_team(value, TEAM == count / LANES ? max(count % LANES, 1u) : LANES,
+                                &team_total);
+    const T earlier_teams = scan_teams(team_total, teams, total, scratch);
+    return combine_present(TEAM > 0, earlier_teams, LANE > 0, in_team);
 }

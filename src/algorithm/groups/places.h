@@ -2,13 +2,14 @@
 #pragma once
 #include "../digits.h"
 #include "counting.h"
+#include "ticket.h"
 
 #define TILE (GROUP * ROWS)
 
 #if WARPS
-// The table has the counts of all keys for each pass, and then two boards that passes use in turn.
-// A tile posts its own count plus one, and later, marked FINAL, where the next tile's keys go.
-// This waits for earlier groups, as look_back.h does.
+// The table has rows of DIGITS words: the counts of all keys for each pass, a row with the ticket
+// counter of each pass, and then two boards that passes use in turn. A tile posts its own count
+// plus one, and later, marked FINAL, where the next tile's keys go. It waits for earlier tiles.
 #define FINAL 0x80000000u
 #define LOOK 2 // entries fetched at once
 
@@ -37,27 +38,31 @@ KERNEL count(global const void* input, global uint* table, uint n, uint span, ul
             atomic_add(table + i, counts[i]);
 }
 
-INLINE volatile global uint* entry_of(global uint* table, uint pass) {
-    const uint row = PASSES + pass % 2 * (uint)get_num_groups(0) + (uint)get_group_id(0);
+// For the whole group.
+INLINE uint take_tile(global uint* table, uint pass, local uint* ticket) {
+    return take_ticket(table + PASSES * DIGITS + pass, ticket);
+}
+
+INLINE volatile global uint* entry_of(global uint* table, uint pass, uint tile) {
+    const uint row = PASSES + 1 + pass % 2 * (uint)get_num_groups(0) + tile;
     return table + row * DIGITS + ITEM;
 }
 
 // For the whole group. Returns what `find_place` starts from.
-INLINE uint announce(global uint* table, uint pass, uint count, local uint* scratch) {
+INLINE uint announce(global uint* table, uint pass, uint tile, uint count, local uint* scratch) {
     uint first = 0, all;
-    if (get_group_id(0) == 0)
-        first = scan_group(ITEM < DIGITS ? table[pass * DIGITS + ITEM] : 0, &all, scratch);
+    if (tile == 0)
+        first = scan_group(ITEM < DIGITS ? table[pass * DIGITS + ITEM] : 0, GROUP, &all, scratch);
     if (ITEM < DIGITS) {
-        *entry_of(table, pass) = get_group_id(0) == 0 ? FINAL | (first + count) : count + 1;
-        *entry_of(table, pass + 1) = 0;
+        *entry_of(table, pass, tile) = tile == 0 ? FINAL | (first + count) : count + 1;
+        *entry_of(table, pass + 1, tile) = 0;
     }
     return first;
 }
 
-INLINE uint find_place(global uint* table, uint pass, uint count, uint place) {
-    volatile global uint* mine = entry_of(table, pass);
+INLINE uint find_place(global uint* table, uint pass, uint tile, uint count, uint place) {
+    volatile global uint* mine = entry_of(table, pass, tile);
     // The first tile is always final, so the walk ends there at the latest.
-    const uint tile = get_group_id(0);
     bool found = tile == 0;
     ROLLED for (uint back = 1; !found; back += LOOK) {
         uint seen[LOOK];
@@ -89,9 +94,13 @@ KERNEL count(global const void* input, global uint* table, uint n, uint pass, ul
     table[entry_of()] = counts[ITEM];
 }
 
-INLINE uint announce(global uint* table, uint pass, uint count, local uint* scratch) {
+INLINE uint take_tile(global uint* table, uint pass, local uint* ticket) { return get_group_id(0); }
+
+INLINE uint announce(global uint* table, uint pass, uint tile, uint count, local uint* scratch) {
     return table[entry_of()];
 }
 
-INLINE uint find_place(global uint* table, uint pass, uint count, uint place) { return place; }
+INLINE uint find_place(global uint* table, uint pass, uint tile, uint count, uint place) {
+    return place;
+}
 #endif

@@ -1,42 +1,60 @@
+#include "../cascade.h"
 #include "tile.h"
 
+#if BUILT_IN
 #define BATCH 4
-#define Vector JOIN(T, WIDTH)
+#define STEP (BATCH * GROUP * WIDTH)
+#define Vector JOIN(X, WIDTH)
 #if WARPS
 #define LOAD(index, start) ((global const Vector*)(start))[index]
 #else // a buffer may be the caller's own memory, which is aligned only as its elements are
 #define LOAD JOIN(vload, WIDTH)
 #endif
 
-KERNEL reduce(global const void* input, global void* totals, uint n, uint span) {
-    local T scratch[TEAMS];
-    global const T* in = input;
-    const uint end = span_end(span, n);
-    T total = IDENTITY;
-#if BUILT_IN // these commute, so work-items need to meet only at the end
-    uint i = span_begin(span);
-    ROLLED for (; end - i >= BATCH * GROUP * WIDTH; i += BATCH * GROUP * WIDTH) {
+// The fold of this work-item's share of a block. The operation commutes, so any share will do.
+INLINE T fold_share(global const X* in, uint i, uint end) {
+    T total = FILLER;
+    ROLLED for (; end - i >= STEP; i += STEP) {
         union {
             Vector whole;
-            T lanes[WIDTH];
+            X lanes[WIDTH];
         } batch[BATCH];
         UNROLL for (uint k = 0; k < BATCH; ++k) batch[k].whole = LOAD(k * GROUP + ITEM, in + i);
-        T sum = IDENTITY;
+        T sum = FILLER;
         UNROLL for (uint k = 0; k < BATCH * WIDTH; ++k) {
             sum = combine(sum, batch[k / WIDTH].lanes[k % WIDTH]);
         }
         total = combine(total, sum);
     }
     ROLLED for (i += ITEM; i < end; i += GROUP) total = combine(total, in[i]);
-    scan_group(total, &total, scratch);
+    return total;
+}
+#endif
+
+// Elements of type X become totals of type T.
+KERNEL reduce(global const void* input, global void* totals, uint n, uint span, ulong start,
+              uint with_start) {
+    local T scratch[TEAMS];
+    EMPTY_CASCADE(parts);
+    T total = FILLER;
+    uint i = span_begin(span);
+    const uint end = span_end(span, n);
+#if BUILT_IN
+    ROLLED do {
+        const uint stop = min(i + BLOCK(STEP), end);
+        total = append(&parts, fold_share(input, i, stop));
+        i = stop;
+    } while (ROUNDS && i < end);
+    scan_group(total, GROUP, &total, scratch);
 #else
     local T tile[TILE];
-    ROLLED for (uint i = span_begin(span); i < end; i += TILE) {
-        T more;
-        load_tile(tile, in + i, end - i, &more, scratch);
-        total = combine(total, more);
+    ROLLED for (; i < end; i += TILE) {
+        load_tile(tile, (global const X*)input + i, end - i);
+        fold_tile(tile, end - i, &total, scratch);
+        total = append(&parts, total);
     }
 #endif
     if (ITEM == 0)
-        ((global T*)totals)[get_group_id(0)] = total;
+        ((global T*)totals)[get_group_id(0)] =
+            with_start ? combine(start_from(start), total) : total;
 }

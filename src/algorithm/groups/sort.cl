@@ -49,9 +49,10 @@ INLINE uint take_place(uint digit, local uint* next, local uint* masks) {
 KERNEL scatter(global const void* keys_in, global void* keys_out, global const void* values_in,
                global void* values_out, global uint* table, uint n, uint pass, ulong flip) {
     local uint next[SQUADS * DIGITS], masks[WARPS ? 1 : SQUADS * DIGITS], shifts[DIGITS];
-    local uint scratch[TEAMS];
+    local uint scratch[TEAMS], ticket;
     local STAGED stage[TILE];
-    const uint begin = span_begin(TILE), left = n - begin, first = SQUAD * ROWS * 32 + MEMBER;
+    const uint tile = take_tile(table, pass, &ticket);
+    const uint begin = tile * TILE, left = n - begin, first = SQUAD * ROWS * 32 + MEMBER;
     const uint squad = SQUAD * DIGITS;
 
     // The last tile is filled up with the key that sorts last.
@@ -79,8 +80,8 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
     uint count = 0, all;
     if (ITEM < DIGITS)
         UNROLL for (uint s = 0; s < SQUADS; ++s) count += next[s * DIGITS + ITEM];
-    const uint announced = announce(table, pass, count, scratch);
-    const uint start = scan_group(count, &all, scratch);
+    const uint announced = announce(table, pass, tile, count, scratch);
+    const uint start = scan_group(count, GROUP, &all, scratch);
     if (ITEM < DIGITS) {
         uint place = start;
         UNROLL for (uint s = 0; s < SQUADS; ++s) {
@@ -104,7 +105,7 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
     }
 #endif
     if (ITEM < DIGITS)
-        shifts[ITEM] = find_place(table, pass, count, announced) - start;
+        shifts[ITEM] = find_place(table, pass, tile, count, announced) - start;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint targets[ROWS];

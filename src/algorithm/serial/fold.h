@@ -1,18 +1,27 @@
 // Folding on one work-item. The built-in operations also work on vectors, and in any order.
 #pragma once
-#include "../common.h"
-
-INLINE T combine(T a, T b) { return (OPERATION); }
+#include "../cascade.h"
 
 #if BUILT_IN
 #define Vector JOIN(T, WIDTH)
 INLINE Vector combine_lanes(Vector a, Vector b) { return OPERATION; }
 
-// The vector at an element. Some drivers split vload and vstore into single elements.
+// Vectors at any element. Some drivers split vload and vstore into single elements.
+typedef struct __attribute__((packed)) {
+    JOIN(X, WIDTH) lanes;
+} UnalignedInput;
 typedef struct __attribute__((packed)) {
     Vector lanes;
-} Unaligned;
-#define VECTOR_AT(element) ((global Unaligned*)(element))->lanes
+} UnalignedOutput;
+
+INLINE Vector load_lanes(global const X* at) {
+#ifdef __clang__
+    return __builtin_convertvector(((global const UnalignedInput*)at)->lanes, Vector);
+#else
+    return JOIN(convert_, Vector)(((global const UnalignedInput*)at)->lanes);
+#endif
+}
+INLINE void store_lanes(global T* at, Vector v) { ((global UnalignedOutput*)at)->lanes = v; }
 
 #define EIGHT_FROM(i) i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7
 #if WIDTH == 8
@@ -38,18 +47,22 @@ INLINE Vector scan_lanes(Vector v, Vector nothing) {
 }
 #endif
 
-INLINE T fold(global const T* in, size_t i, size_t end) {
-    T total = IDENTITY;
+#define FOLD_STEP (BUILT_IN ? 4 * WIDTH : 1)
+
+// The fold of one element or more.
+INLINE T fold(global const X* in, size_t i, size_t end) {
 #if BUILT_IN
-    const Vector nothing = (Vector)((T)(IDENTITY));
+    const Vector nothing = (Vector)((T)(FILLER));
     Vector even = nothing, odd = nothing;
-    for (; i + 4 * WIDTH <= end; i += 4 * WIDTH) {
-        global const T* at = in + i;
-        even = combine_lanes(even, combine_lanes(VECTOR_AT(at), VECTOR_AT(at + WIDTH)));
+    for (; i + FOLD_STEP <= end; i += FOLD_STEP) {
+        global const X* at = in + i;
+        even = combine_lanes(even, combine_lanes(load_lanes(at), load_lanes(at + WIDTH)));
         at += 2 * WIDTH;
-        odd = combine_lanes(odd, combine_lanes(VECTOR_AT(at), VECTOR_AT(at + WIDTH)));
+        odd = combine_lanes(odd, combine_lanes(load_lanes(at), load_lanes(at + WIDTH)));
     }
-    total = scan_lanes(combine_lanes(even, odd), nothing).LAST;
+    T total = scan_lanes(combine_lanes(even, odd), nothing).LAST;
+#else
+    T total = in[i++];
 #endif
     for (; i < end; ++i)
         total = combine(total, in[i]);

@@ -22,13 +22,6 @@ INLINE uint survey_span(global const K* keys, size_t begin, size_t end, K flip) 
 
 INLINE uint passes_for(uint found) { return found & UNSORTED ? found - UNSORTED : 0; }
 
-INLINE uint passes_of(global const uint* surveys) {
-    uint found = 0;
-    for (uint group = 0; group < get_num_groups(0); ++group)
-        found |= surveys[group];
-    return passes_for(found);
-}
-
 INLINE bool in_spare(uint passes, uint pass) { return popcount(passes & ((1u << pass) - 1)) & 1; }
 
 INLINE void count_span(uint* counts, global const K* keys, size_t begin, size_t end, K flip,
@@ -84,16 +77,23 @@ KERNEL sort_alone(ARRAYS, uint n, ulong flip) {
     return_span(keys, spare_keys, values, spare_values, passes, 0, n);
 }
 
+// Where a span's count of a digit is. Counts to be scanned are in the order of the output; others
+// are together for each span, so that cores share no cache line.
+INLINE uint count_index(uint group, uint digit, uint scanned) {
+    return scanned ? digit * (uint)get_num_groups(0) + group : group * DIGITS + digit;
+}
+
 // One step of the sort on many work-items: the survey, then a count and a scatter for each pass,
 // then the return. They are one kernel because drivers compile each kernel at its first launch.
-KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* surveys, global uint* counts, uint span,
-                 uint step) {
+// `survey` starts at 0. Where spans are too many for a loop, the host has `scanned` the counts.
+KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* survey, global uint* counts, uint span,
+                 uint step, uint scanned) {
     const uint group = get_group_id(0), begin = span_begin(span), end = span_end(span, n);
     if (step == 0) {
-        surveys[group] = survey_span(keys, begin, end, flip);
+        atomic_or(survey, survey_span(keys, begin, end, flip));
         return;
     }
-    const uint passes = passes_of(surveys), pass = (step - 1) / 2;
+    const uint passes = passes_for(*survey), pass = (step - 1) / 2;
     if (pass == PASSES)
         return_span(keys, spare_keys, values, spare_values, passes, begin, end);
     if (!(passes >> pass & 1))
@@ -102,15 +102,19 @@ KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* surveys, global uint* 
     uint mine[DIGITS];
     if (step % 2 == 1) {
         count_span(mine, back ? spare_keys : keys, begin, end, flip, pass);
-        for (uint digit = 0; digit < DIGITS; ++digit)
-            counts[group * DIGITS + digit] = mine[digit];
+        ROLLED for (uint digit = 0; digit < DIGITS; ++digit)
+            counts[count_index(group, digit, scanned)] = mine[digit];
         return;
     }
     for (uint digit = 0, place = 0; digit < DIGITS; ++digit) {
-        for (uint other = 0; other < get_num_groups(0); ++other) {
+        if (scanned) {
+            mine[digit] = counts[count_index(group, digit, true)];
+            continue;
+        }
+        ROLLED for (uint other = 0; other < get_num_groups(0); ++other) {
             if (other == group)
                 mine[digit] = place;
-            place += counts[other * DIGITS + digit];
+            place += counts[count_index(other, digit, false)];
         }
     }
     scatter_span(keys, spare_keys, values, spare_values, back, mine, begin, end, flip, pass);

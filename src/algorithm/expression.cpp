@@ -1,0 +1,114 @@
+#include "algorithm/expression.hpp"
+
+#include "compile/lexer.hpp"
+#include "driver/fail.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace clinch::detail::algorithm {
+namespace {
+
+// The checks read the very text that the compiler gets, so lines are joined first.
+std::string on_one_line(std::string_view expression, Caller caller) {
+    std::string text(Source(expression, "the expression", caller).text());
+    replace_all(text, "\\\n", "");
+    std::ranges::replace(text, '\n', ' ');
+    return text;
+}
+
+bool has_trigraph(std::string_view text) {
+    constexpr std::string_view last_characters = "=/'()!<>-";
+    return std::ranges::any_of(
+        last_characters, [&](char last) { return contains(text, std::string{'?', '?', last}); });
+}
+
+// The tokens of a text that can neither leave the parentheses around it, nor spell a name in a way
+// that the lexer does not see.
+std::vector<Token> plain_tokens(Lexer& lexer, std::string_view text, Caller caller) {
+    const auto refuse_holding = [&](std::string_view what) {
+        refuse(CL_INVALID_VALUE, caller, "an expression cannot hold {}: {}", what, text);
+    };
+    if (has_trigraph(text))
+        refuse_holding("a trigraph");
+    std::vector<Token> tokens;
+    int depth = 0;
+    while (depth >= 0) {
+        const std::size_t gap = lexer.token_end();
+        const Token token = lexer.next();
+        if (contains(text.substr(gap, lexer.token_start() - gap), "/"))
+            refuse_holding("a comment");
+        if (token == "#" || token == "##" || token == "\\")
+            refuse_holding(token.text);
+        if (token.kind == Token::Kind::end)
+            break;
+        depth += token == "(" ? 1 : token == ")" ? -1 : 0;
+        tokens.push_back(token);
+    }
+    if (depth != 0 || tokens.empty())
+        refuse(CL_INVALID_VALUE, caller,
+               "'{}' is not one expression: it is empty, or its parentheses do not match", text);
+    return tokens;
+}
+
+// Whether a function of this name asks which work-item runs it, or meets other work-items.
+bool concerns_work_items(std::string_view name) {
+    constexpr std::array parts{"work_group", "sub_group", "group_events", "barrier", "_fence"};
+    return name.starts_with("get_") || name.starts_with("enqueue_") ||
+           std::ranges::any_of(parts, [&](const char* part) { return contains(name, part); });
+}
+
+bool is_or_holds(const TypeInfo* type, std::string_view name) {
+    return type != nullptr &&
+           (type->name == name || std::ranges::any_of(type->fields, [&](const Field& field) {
+                return is_or_holds(field.type, name);
+            }));
+}
+
+void check_names(std::span<const Token> tokens, std::span<const Operand> operands,
+                 const TypeInfo* result, Caller caller) {
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+        const std::string_view name = tokens[i].text;
+        const bool is_member = i > 0 && tokens[i - 1] == ".";
+        const bool is_type =
+            is_or_holds(result, name) || std::ranges::any_of(operands, [&](const Operand& operand) {
+                return is_or_holds(operand.type, name);
+            });
+        if (tokens[i].kind != Token::Kind::word || is_member || is_type)
+            continue;
+        if (concerns_work_items(name))
+            refuse(CL_INVALID_VALUE, caller,
+                   "an expression cannot use {}: an algorithm's work-items do not match its "
+                   "elements; pass the indices in a buffer, or write a kernel",
+                   name);
+        // Drivers have intrinsics for the same, and macros that paste tokens.
+        const bool is_called = i + 1 < tokens.size() && tokens[i + 1] == "(";
+        if ((name.starts_with('_') && is_called) || name == "asm" || name.starts_with("__asm"))
+            refuse(CL_INVALID_VALUE, caller,
+                   "an expression cannot use {}, which is a compiler's own and no function of "
+                   "OpenCL C; write a kernel",
+                   name);
+    }
+}
+
+} // namespace
+
+void define_expression(BuildOptions& options, std::string_view expression,
+                       std::span<const Operand> operands, const TypeInfo* result, Caller caller) {
+    const std::string text = on_one_line(expression, caller);
+    Lexer lexer(text);
+    check_names(plain_tokens(lexer, text, caller), operands, result, caller);
+
+    std::string types = fmt::format("typedef {} clinch_result;\n", result ? result->name : "bool");
+    std::string parameters;
+    for (const auto& [name, type] : operands) {
+        types += fmt::format("typedef {} clinch_type_of_{};\n", type->name, name);
+        parameters += fmt::format("{}{} {}", parameters.empty() ? "" : ", ", type->name, name);
+    }
+    options.preamble(fmt::format("{}static inline __attribute__((always_inline)) clinch_result "
+                                 "clinch_expression({}) {{\nreturn ({});\n}}",
+                                 types, parameters, text),
+                     caller);
+}
+
+} // namespace clinch::detail::algorithm
