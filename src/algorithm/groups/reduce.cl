@@ -40,7 +40,7 @@ KERNEL reduce(global const void* input, global void* totals, uint n, uint span, 
     uint i = span_begin(span);
     const uint end = span_end(span, n);
 #if BUILT_IN
-    ROLLED do {
+    do {
         const uint stop = min(i + BLOCK(STEP), end);
         total = append(&parts, fold_share(input, i, stop));
         i = stop;

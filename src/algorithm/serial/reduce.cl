@@ -7,7 +7,7 @@ KERNEL reduce(global const void* input, global void* totals, uint n, uint span, 
     T total;
     size_t i = span_begin(span);
     const size_t end = span_end(span, n);
-    ROLLED do {
+    do {
         const size_t stop = min(i + BLOCK(FOLD_STEP), end);
         total = append(&blocks, fold(input, i, stop));
         i = stop;

@@ -47,7 +47,7 @@ KERNEL scan(global const void* input, global void* output, global const void* to
 
     size_t i = span_begin(span);
     const size_t end = span_end(span, n);
-    ROLLED do {
+    do {
         const size_t stop = min(i + BLOCK(SCAN_STEP), end);
         carry = append(&earlier, scan_block(input, output, i, stop, carry, inclusive));
         i = stop;
