@@ -13,6 +13,6 @@
 INLINE uint span_begin(uint span) { return (uint)get_group_id(0) * span; }
 INLINE uint span_end(uint span, uint n) { return min(span_begin(span) + span, n); }
 
-// A span learns what came before it from the totals of the `count` earlier spans. Where there are
-// too many for a loop, the host has `scanned` them, and the last one says it all.
-INLINE uint first_total(uint count, uint scanned) { return scanned && count > 0 ? count - 1 : 0; }
+// A span learns what came before it from the totals of the earlier spans. Where they are too many
+// for a loop, the host has SCANNED them, and the last one says it all.
+INLINE uint first_total(void) { return SCANNED && get_group_id(0) > 0 ? get_group_id(0) - 1 : 0; }

@@ -42,8 +42,7 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     if (kept != 0) {
         if (spans.many)
             inclusive_scan(counts, counts, Op::sum, caller);
-        plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length,
-                    cl_uint{spans.many});
+        plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length);
         if (out && !direct)
             target.copy_to(out->bytes, caller);
     }

@@ -35,9 +35,12 @@ Plan::Plan(const Array& first, Caller caller)
 
 Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
                     BuildOptions options) const {
+    const auto scanned =
+        short_spans() ? fmt::format("(get_num_groups(0) > {})", few_short_spans) : "false";
     options.preamble(
-        fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}",
-                    method_ == Method::warps, shape.group, shape.rows, shape.width),
+        fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}\n"
+                    "#define SCANNED {}",
+                    method_ == Method::warps, shape.group, shape.rows, shape.width, scanned),
         caller_);
     // Some drivers print the number of warnings.
     options.flag("-w", caller_);
@@ -59,12 +62,11 @@ Spans Plan::split(std::size_t n, Shape shape) const {
         method_ == Method::serial
             ? std::clamp<std::size_t>(n / divide_up(least_bytes_for_a_core, shape.cost), 1, units)
             : wanted_groups(units);
-    const bool short_spans = engine_.device().kind() == DeviceKind::software;
     const std::size_t tiles = divide_up(divide_up(n, wanted), shape.tile());
     const std::size_t length =
-        (short_spans ? std::min(tiles, short_span_tiles) : tiles) * shape.tile();
+        (short_spans() ? std::min(tiles, short_span_tiles) : tiles) * shape.tile();
     const std::size_t count = divide_up(n, length);
-    return {count, length, short_spans && count > few_short_spans};
+    return {count, length, short_spans() && count > few_short_spans};
 }
 
 const TypeInfo& unsigned_type(std::size_t size) {

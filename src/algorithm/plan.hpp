@@ -12,7 +12,8 @@ constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + s
 // `count` spans of `length` elements, of which the last may be shorter.
 struct Spans {
     std::size_t count, length;
-    // Whether they are too many for a kernel to loop over, so that their totals need a scan.
+    // Whether they are too many for a kernel to loop over, so that their totals must be
+    // scanned first. Kernels know this as SCANNED.
     bool many = false;
 };
 
@@ -58,6 +59,8 @@ public:
     }
 
 private:
+    bool short_spans() const { return engine_.device().kind() == DeviceKind::software; }
+
     Engine engine_;
     Caller caller_;
     Method method_;

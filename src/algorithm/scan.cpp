@@ -109,7 +109,7 @@ void scan_by_spans(Plan& plan, const Array& in, const Array& out, const Combiner
     if (spans.many)
         scan(totals, totals, how, true, plan.caller());
     plan.launch(scanner, spans.count, in.bytes, out.bytes, totals.bytes, n, spans.length,
-                start_argument(how), inclusive, cl_uint{spans.many});
+                start_argument(how), inclusive);
 }
 
 } // namespace

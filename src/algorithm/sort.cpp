@@ -63,7 +63,7 @@ private:
         const auto counts = plan_.temporary<cl_uint>(spans.count * digit_count);
         const auto take_step = [&](std::size_t number) {
             plan_.launch(step, spans.count, keys_, spare_keys_, values_, spare_values_, n_, flip_,
-                         survey, counts, spans.length, number, cl_uint{spans.many});
+                         survey, counts, spans.length, number);
         };
         take_step(0);
         for (std::size_t pass = 0; pass < key_size_; ++pass) {

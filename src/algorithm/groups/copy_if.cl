@@ -20,13 +20,12 @@ KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
 }
 
 KERNEL copy(global const void* input, global void* output, global const uint* counts, uint n,
-            uint span, uint scanned) {
+            uint span) {
     local uint scratch[TEAMS];
     global const X* in = input;
     global X* out = output;
     uint written = 0;
-    const uint group = get_group_id(0);
-    ROLLED for (uint before = first_total(group, scanned) + ITEM; before < group; before += GROUP)
+    ROLLED for (uint before = first_total() + ITEM; before < get_group_id(0); before += GROUP)
         written += counts[before];
     scan_group(written, GROUP, &written, scratch);
     ROLLED for (uint i = span_begin(span), end = span_end(span, n); i < end; i += GROUP * ROWS) {

@@ -25,19 +25,19 @@ KERNEL scan(global const void* input, global void* output, global ulong* board, 
 #else
 #include "reduce.cl"
 
-// `totals` has the total of each span but the last. They fit in a tile unless they are `scanned`,
+// `totals` has the total of each span but the last. They fit in a tile unless they are SCANNED,
 // and then they hold the start.
 KERNEL scan(global const void* input, global void* output, global const void* totals, uint n,
-            uint span, ulong start, uint inclusive, uint scanned) {
+            uint span, ulong start, uint inclusive) {
     local T tile[TILE], scratch[TEAMS];
-    const uint group = get_group_id(0), first = first_total(group, scanned);
+    const uint group = get_group_id(0), first = first_total();
     ROLLED for (uint i = ITEM; i < TILE; i += GROUP)
         tile[i] = first + i < group ? ((global const T*)totals)[first + i] : (T)(FILLER);
     T total;
     fold_tile(tile, max(group - first, 1u), &total, scratch);
 
     EMPTY_CASCADE(earlier);
-    T carry = append(&earlier, combine_present(!scanned || group == 0, start_from(start),
+    T carry = append(&earlier, combine_present(!SCANNED || group == 0, start_from(start),
                                                group > 0, total));
     for (uint i = span_begin(span), end = span_end(span, n); i < end; i += TILE) {
         load_tile(tile, (global const X*)input + i, end - i);

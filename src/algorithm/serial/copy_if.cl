@@ -11,20 +11,15 @@ KERNEL count(global const void* input, global uint* counts, uint n, uint span) {
     counts[get_group_id(0)] = kept;
 }
 
-INLINE uint kept_by_first(uint spans, global const uint* counts, uint scanned) {
-    uint kept = 0;
-    ROLLED for (uint i = first_total(spans, scanned); i < spans; ++i) kept += counts[i];
-    return kept;
-}
-
 KERNEL copy(global const void* input, global void* output, global const uint* counts, uint n,
-            uint span, uint scanned) {
+            uint span) {
     global const X* in = input;
     global X* out = output;
-    size_t at = kept_by_first(get_group_id(0), counts, scanned);
-    const size_t full = kept_by_first(get_group_id(0) + 1, counts, scanned);
+    size_t at = 0;
+    for (uint before = first_total(); before < get_group_id(0); ++before)
+        at += counts[before];
+    const size_t full = (SCANNED ? 0 : at) + counts[get_group_id(0)], end = span_end(span, n);
     // Every element is stored, and a dropped one is overwritten, so that no branch is mispredicted.
-    const size_t end = span_end(span, n);
     for (size_t i = span_begin(span); i < end && at < full; ++i) {
         const X x = in[i];
         out[at] = x;

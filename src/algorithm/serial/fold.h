@@ -47,22 +47,34 @@ INLINE Vector scan_lanes(Vector v, Vector nothing) {
 }
 #endif
 
-#define FOLD_STEP (BUILT_IN ? 4 * WIDTH : 1)
+// A step of a fold is a small tree, whose additions need not wait for each other. Compilers find
+// such trees by themselves for operations that do not round.
+#if BUILT_IN
+#define FOLD_STEP (8 * WIDTH)
+#define ONE(at, i) load_lanes((at) + (i) * WIDTH)
+#define BOTH combine_lanes
+#else
+#define FOLD_STEP 8
+#define ONE(at, i) (at)[i]
+#define BOTH combine
+#endif
+#define FOUR(at, i) BOTH(BOTH(ONE(at, i), ONE(at, i + 1)), BOTH(ONE(at, i + 2), ONE(at, i + 3)))
 
 // The fold of one element or more.
 INLINE T fold(global const X* in, size_t i, size_t end) {
 #if BUILT_IN
     const Vector nothing = (Vector)((T)(FILLER));
-    Vector even = nothing, odd = nothing;
-    for (; i + FOLD_STEP <= end; i += FOLD_STEP) {
-        global const X* at = in + i;
-        even = combine_lanes(even, combine_lanes(load_lanes(at), load_lanes(at + WIDTH)));
-        at += 2 * WIDTH;
-        odd = combine_lanes(odd, combine_lanes(load_lanes(at), load_lanes(at + WIDTH)));
-    }
-    T total = scan_lanes(combine_lanes(even, odd), nothing).LAST;
+    Vector lanes = nothing;
+    ROLLED for (; i + FOLD_STEP <= end; i += FOLD_STEP)
+        lanes = BOTH(lanes, BOTH(FOUR(in + i, 0), FOUR(in + i, 4)));
+    ROLLED for (; i + WIDTH <= end; i += WIDTH) lanes = BOTH(lanes, ONE(in + i, 0));
+    T total = scan_lanes(lanes, nothing).LAST;
 #else
     T total = in[i++];
+#if ROUNDS
+    ROLLED for (; i + FOLD_STEP <= end; i += FOLD_STEP)
+        total = BOTH(total, BOTH(FOUR(in + i, 0), FOUR(in + i, 4)));
+#endif
 #endif
     for (; i < end; ++i)
         total = combine(total, in[i]);

@@ -1,7 +1,5 @@
 #include "reduce.cl"
 
-#define SCAN_STEP (BUILT_IN ? WIDTH : 1)
-
 // Scans from `carry` on, and returns the fold of the elements alone.
 INLINE T scan_block(global const X* in, global T* out, size_t i, size_t end, T carry,
                     uint inclusive) {
@@ -34,21 +32,19 @@ INLINE T scan_block(global const X* in, global T* out, size_t i, size_t end, T c
     return total;
 }
 
-// `totals` has the total of each span but the last. If they are `scanned`, they hold the start.
+// `totals` has the total of each span but the last. If they are SCANNED, they hold the start.
 KERNEL scan(global const void* input, global void* output, global const void* totals, uint n,
-            uint span, ulong start, uint inclusive, uint scanned) {
+            uint span, ulong start, uint inclusive) {
     const uint group = get_group_id(0);
     EMPTY_CASCADE(earlier);
     T carry = FILLER;
-    if (!scanned || group == 0)
-        carry = append(&earlier, start_from(start));
-    ROLLED for (uint before = first_total(group, scanned); before < group; ++before)
-        carry = append(&earlier, ((global const T*)totals)[before]);
+    ROLLED for (uint i = SCANNED ? group : 0; i <= group; ++i)
+        carry = append(&earlier, i == 0 ? start_from(start) : ((global const T*)totals)[i - 1]);
 
     size_t i = span_begin(span);
     const size_t end = span_end(span, n);
     do {
-        const size_t stop = min(i + BLOCK(SCAN_STEP), end);
+        const size_t stop = min(i + BLOCK(BUILT_IN ? WIDTH : 1), end);
         carry = append(&earlier, scan_block(input, output, i, stop, carry, inclusive));
         i = stop;
     } while (ROUNDS && i < end);

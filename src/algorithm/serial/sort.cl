@@ -77,17 +77,17 @@ KERNEL sort_alone(ARRAYS, uint n, ulong flip) {
     return_span(keys, spare_keys, values, spare_values, passes, 0, n);
 }
 
-// Where a span's count of a digit is. Counts to be scanned are in the order of the output; others
+// Where a span's count of a digit is. SCANNED counts are in the order of the output; others
 // are together for each span, so that cores share no cache line.
-INLINE uint count_index(uint group, uint digit, uint scanned) {
-    return scanned ? digit * (uint)get_num_groups(0) + group : group * DIGITS + digit;
+INLINE uint count_index(uint group, uint digit) {
+    return SCANNED ? digit * (uint)get_num_groups(0) + group : group * DIGITS + digit;
 }
 
 // One step of the sort on many work-items: the survey, then a count and a scatter for each pass,
 // then the return. They are one kernel because drivers compile each kernel at its first launch.
-// `survey` starts at 0. Where spans are too many for a loop, the host has `scanned` the counts.
+// `survey` starts at 0. Where spans are too many for a loop, the host has SCANNED the counts.
 KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* survey, global uint* counts, uint span,
-                 uint step, uint scanned) {
+                 uint step) {
     const uint group = get_group_id(0), begin = span_begin(span), end = span_end(span, n);
     if (step == 0) {
         atomic_or(survey, survey_span(keys, begin, end, flip));
@@ -102,19 +102,19 @@ KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* survey, global uint* c
     uint mine[DIGITS];
     if (step % 2 == 1) {
         count_span(mine, back ? spare_keys : keys, begin, end, flip, pass);
-        ROLLED for (uint digit = 0; digit < DIGITS; ++digit)
-            counts[count_index(group, digit, scanned)] = mine[digit];
+        for (uint digit = 0; digit < DIGITS; ++digit)
+            counts[count_index(group, digit)] = mine[digit];
         return;
     }
     for (uint digit = 0, place = 0; digit < DIGITS; ++digit) {
-        if (scanned) {
-            mine[digit] = counts[count_index(group, digit, true)];
+        if (SCANNED) {
+            mine[digit] = counts[count_index(group, digit)];
             continue;
         }
-        ROLLED for (uint other = 0; other < get_num_groups(0); ++other) {
+        for (uint other = 0; other < get_num_groups(0); ++other) {
             if (other == group)
                 mine[digit] = place;
-            place += counts[count_index(other, digit, false)];
+            place += counts[count_index(other, digit)];
         }
     }
     scatter_span(keys, spare_keys, values, spare_values, back, mine, begin, end, flip, pass);
