@@ -8,6 +8,7 @@
 #pragma once
 #include "operation.h"
 
+// A loop over blocks is a `do` without ROLLED, which would abort rusticl 22.3's compiler.
 #if ROUNDS
 #define BLOCK(step) (CHAIN * (step))
 

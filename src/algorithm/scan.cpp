@@ -50,24 +50,25 @@ BuildOptions options_for(const TypeInfo& in, const TypeInfo& out, const Combiner
 
 cl_ulong start_argument(const Combiner& how) { return std::bit_cast<cl_ulong>(how.start); }
 
-// By halves, for the reason that cascade.h gives. Only sums can be NaN.
-template <class T>
-T fold_halves(std::span<const T> parts, Op op) {
-    if (parts.size() == 1)
-        return parts[0];
-    const std::size_t half = parts.size() / 2;
-    const T a = fold_halves(parts.first(half), op), b = fold_halves(parts.subspan(half), op);
-    if (op != Op::sum)
-        return op == Op::min ? std::min(a, b) : std::max(a, b);
-    using Sum = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-    return static_cast<T>(static_cast<Sum>(a) + static_cast<Sum>(b));
+// In halves, for the reason that cascade.h gives. The built-in operations commute.
+template <class T, class Combine>
+T fold_halves(std::vector<T> parts, Combine combine) {
+    for (std::size_t count = parts.size(); count > 1; count = divide_up(count, 2))
+        for (std::size_t i = 0; i < count / 2; ++i)
+            parts[i] = combine(parts[i], parts[divide_up(count, 2) + i]);
+    return parts[0];
 }
 
-// Folding the totals of the spans here spares a launch.
+// Folding the totals of the spans here spares a launch. They hold no NaN unless they are sums.
 void fold_on_host(const Buffer<cl_uchar>& totals, Base base, Op op, void* result, Caller caller) {
     with_scalar(base, [&]<class T>(T) {
         if constexpr (Number<T>) {
-            const T all = fold_halves<T>(totals.as<T>().download(caller), op);
+            using Sum = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+            const T all = fold_halves(totals.as<T>().download(caller), [op](T a, T b) {
+                return op == Op::sum   ? static_cast<T>(static_cast<Sum>(a) + static_cast<Sum>(b))
+                       : op == Op::min ? std::min(a, b)
+                                       : std::max(a, b);
+            });
             std::memcpy(result, &all, sizeof all);
         }
     });

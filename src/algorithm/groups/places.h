@@ -2,11 +2,12 @@
 #pragma once
 #include "../digits.h"
 #include "counting.h"
-#include "ticket.h"
 
 #define TILE (GROUP * ROWS)
 
 #if WARPS
+#include "ticket.h"
+
 // The table has rows of DIGITS words: the counts of all keys for each pass, a row with the ticket
 // counter of each pass, and then two boards that passes use in turn. A tile posts its own count
 // plus one, and later, marked FINAL, where the next tile's keys go. It waits for earlier tiles.
@@ -39,8 +40,8 @@ KERNEL count(global const void* input, global uint* table, uint n, uint span, ul
 }
 
 // For the whole group.
-INLINE uint take_tile(global uint* table, uint pass, local uint* ticket) {
-    return take_ticket(table + PASSES * DIGITS + pass, ticket);
+INLINE uint take_tile(global uint* table, uint pass, local uint* ticket, global const K* keys, uint n) {
+    return take_ticket(table + PASSES * DIGITS + pass, ticket, keys, sizeof(K), n);
 }
 
 INLINE volatile global uint* entry_of(global uint* table, uint pass, uint tile) {
@@ -94,7 +95,9 @@ KERNEL count(global const void* input, global uint* table, uint n, uint pass, ul
     table[entry_of()] = counts[ITEM];
 }
 
-INLINE uint take_tile(global uint* table, uint pass, local uint* ticket) { return get_group_id(0); }
+INLINE uint take_tile(global uint* table, uint pass, local uint* ticket, global const K* keys, uint n) {
+    return get_group_id(0);
+}
 
 INLINE uint announce(global uint* table, uint pass, uint tile, uint count, local uint* scratch) {
     return table[entry_of()];

@@ -29,30 +29,42 @@ INLINE T fold_share(global const X* in, uint i, uint end) {
     ROLLED for (i += ITEM; i < end; i += GROUP) total = combine(total, in[i]);
     return total;
 }
+#else
+#define STEP TILE
+
+INLINE T fold_tiles(global const X* in, uint begin, uint end, local T* tile, local T* scratch) {
+    T total = FILLER, more;
+    ROLLED for (uint i = begin; i < end; i += TILE) {
+        load_tile(tile, in + i, end - i);
+        fold_tile(tile, end - i, &more, scratch);
+        total = combine_present(i > begin, total, true, more);
+    }
+    return total;
+}
 #endif
 
 // Elements of type X become totals of type T.
 KERNEL reduce(global const void* input, global void* totals, uint n, uint span, ulong start,
               uint with_start) {
     local T scratch[TEAMS];
-    EMPTY_CASCADE(parts);
-    T total = FILLER;
+#if !BUILT_IN
+    local T tile[TILE];
+#endif
+    EMPTY_CASCADE(blocks);
+    T total;
     uint i = span_begin(span);
     const uint end = span_end(span, n);
-#if BUILT_IN
     do {
         const uint stop = min(i + BLOCK(STEP), end);
-        total = append(&parts, fold_share(input, i, stop));
+#if BUILT_IN
+        total = append(&blocks, fold_share(input, i, stop));
+#else
+        total = append(&blocks, fold_tiles(input, i, stop, tile, scratch));
+#endif
         i = stop;
     } while (ROUNDS && i < end);
+#if BUILT_IN
     scan_group(total, GROUP, &total, scratch);
-#else
-    local T tile[TILE];
-    ROLLED for (; i < end; i += TILE) {
-        load_tile(tile, (global const X*)input + i, end - i);
-        fold_tile(tile, end - i, &total, scratch);
-        total = append(&parts, total);
-    }
 #endif
     if (ITEM == 0)
         ((global T*)totals)[get_group_id(0)] =

@@ -51,7 +51,7 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
     local uint next[SQUADS * DIGITS], masks[WARPS ? 1 : SQUADS * DIGITS], shifts[DIGITS];
     local uint scratch[TEAMS], ticket;
     local STAGED stage[TILE];
-    const uint tile = take_tile(table, pass, &ticket);
+    const uint tile = take_tile(table, pass, &ticket, keys_in, n);
     const uint begin = tile * TILE, left = n - begin, first = SQUAD * ROWS * 32 + MEMBER;
     const uint squad = SQUAD * DIGITS;
 

@@ -3,10 +3,19 @@
 #pragma once
 #include "../common.h"
 
-// For the whole group. The counter starts at 0.
-INLINE uint take_ticket(volatile global uint* counter, local uint* ticket) {
+// For the whole group. The counter starts at 0. While it waits, the group has the cache fetch the
+// tile of its id, which some group that starts at about this time will get.
+INLINE uint take_ticket(volatile global uint* counter, local uint* ticket, global const void* data,
+                        uint element_size, uint n) {
+    enum { CACHE_LINE = 128 };
+    uint taken = 0;
     if (get_local_id(0) == 0)
-        *ticket = atomic_inc(counter);
+        taken = atomic_inc(counter);
+    const uint step = CACHE_LINE / element_size, end = span_end(GROUP * ROWS, n);
+    ROLLED for (uint i = span_begin(GROUP * ROWS) + get_local_id(0) * step; i < end; i += GROUP * step)
+        __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + (ulong)i * element_size));
+    if (get_local_id(0) == 0)
+        *ticket = taken;
     barrier(CLK_LOCAL_MEM_FENCE);
     return *ticket;
 }
