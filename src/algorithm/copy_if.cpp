@@ -17,7 +17,9 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     check_readable("copy_if", "input", in, caller);
     if (out)
         check_writable("copy_if", "output", *out, caller);
-    define_expression(declared, condition, std::array{Operand{"x", in.type}}, nullptr, caller);
+    const Prelude prelude{
+        std::move(declared),
+        function_of(condition, std::array{Operand{"x", in.type}}, nullptr, caller)};
     if (n == 0)
         return {in.bytes, 0};
     check_type("copy_if", in, caller);
@@ -26,7 +28,7 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     const auto shape = [&] { return copy_if_shape(plan.method(), size); };
     const auto [count, copy] = plan.prepare([&] {
         const Program program =
-            plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape(), declared);
+            plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape(), prelude);
         return std::pair(plan.kernel(program, "count"), plan.kernel(program, "copy"));
     });
     const Spans spans = plan.split(n, shape());

@@ -19,8 +19,11 @@ std::string on_one_line(std::string_view expression, Caller caller) {
 
 bool has_trigraph(std::string_view text) {
     constexpr std::string_view last_characters = "=/'()!<>-";
-    return std::ranges::any_of(
-        last_characters, [&](char last) { return contains(text, std::string{'?', '?', last}); });
+    for (std::size_t i = 2; i < text.size(); ++i)
+        if (text[i - 2] == '?' && text[i - 1] == '?' &&
+            contains(last_characters, text.substr(i, 1)))
+            return true;
+    return false;
 }
 
 // The tokens of a text that can neither leave the parentheses around it, nor spell a name in a way
@@ -93,8 +96,8 @@ void check_names(std::span<const Token> tokens, std::span<const Operand> operand
 
 } // namespace
 
-void define_expression(BuildOptions& options, std::string_view expression,
-                       std::span<const Operand> operands, const TypeInfo* result, Caller caller) {
+std::string function_of(std::string_view expression, std::span<const Operand> operands,
+                        const TypeInfo* result, Caller caller) {
     const std::string text = on_one_line(expression, caller);
     Lexer lexer(text);
     check_names(plain_tokens(lexer, text, caller), operands, result, caller);
@@ -105,10 +108,9 @@ void define_expression(BuildOptions& options, std::string_view expression,
         types += fmt::format("typedef {} clinch_type_of_{};\n", type->name, name);
         parameters += fmt::format("{}{} {}", parameters.empty() ? "" : ", ", type->name, name);
     }
-    options.preamble(fmt::format("{}static inline __attribute__((always_inline)) clinch_result "
-                                 "clinch_expression({}) {{\nreturn ({});\n}}",
-                                 types, parameters, text),
-                     caller);
+    return fmt::format("{}static inline __attribute__((always_inline)) clinch_result "
+                       "clinch_expression({}) {{\nreturn ({});\n}}\n",
+                       types, parameters, text);
 }
 
 } // namespace clinch::detail::algorithm

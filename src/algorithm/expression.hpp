@@ -10,10 +10,10 @@ struct Operand {
     const TypeInfo* type;
 };
 
-// Defines the function `clinch_expression` of the operands, whose types get the names
-// `clinch_type_of_x` and so on. Without a `result` it is a condition. Call this before anything
-// else is added to `options`, so that the text sees no macro or function of the kernels.
-void define_expression(BuildOptions& options, std::string_view expression,
-                       std::span<const Operand> operands, const TypeInfo* result, Caller caller);
+// The text of a function `clinch_expression` of the operands, whose types get the names
+// `clinch_type_of_x` and so on. Without a `result` it is a condition. It goes first in a prelude,
+// so that the expression sees no macro or function of the kernels.
+std::string function_of(std::string_view expression, std::span<const Operand> operands,
+                        const TypeInfo* result, Caller caller);
 
 } // namespace clinch::detail::algorithm

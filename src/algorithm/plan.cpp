@@ -34,13 +34,15 @@ Plan::Plan(const Array& first, Caller caller)
       method_(method_for(engine_.device(), caller)) {}
 
 Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
-                    BuildOptions options) const {
+                    Prelude prelude) const {
     const auto scanned =
         short_spans() ? fmt::format("(get_num_groups(0) > {})", few_short_spans) : "false";
+    BuildOptions& options = prelude.types;
     options.preamble(
-        fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}\n"
+        fmt::format("{}#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}\n"
                     "#define SCANNED {}",
-                    method_ == Method::warps, shape.group, shape.rows, shape.width, scanned),
+                    prelude.text, method_ == Method::warps, shape.group, shape.rows, shape.width,
+                    scanned),
         caller_);
     // Some drivers print the number of warnings.
     options.flag("-w", caller_);

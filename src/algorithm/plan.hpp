@@ -17,6 +17,13 @@ struct Spans {
     bool many = false;
 };
 
+// What stands before the kernels: the declarations of types, and then text. The text is gathered in
+// one string, since each piece that is given to BuildOptions costs every call its checks.
+struct Prelude {
+    BuildOptions types;
+    std::string text;
+};
+
 // One call of an algorithm, on the queue of its first buffer.
 class Plan {
 public:
@@ -25,9 +32,9 @@ public:
     Method method() const { return method_; }
     Caller caller() const { return caller_; }
 
-    // The program for the method, with the shape as macros.
+    // The program for the method, with the shape as macros after the prelude.
     Program build(const Embedded& serial, const Embedded& groups, Shape shape,
-                  BuildOptions options) const;
+                  Prelude prelude) const;
     // One of its kernels. Notes whether the device can run its groups.
     Kernel kernel(const Program& program, std::string_view name);
 

@@ -18,34 +18,30 @@ namespace algorithm {
 namespace {
 
 // For kernels that read elements of type `in` and combine them as `out`.
-BuildOptions options_for(const TypeInfo& in, const TypeInfo& out, const Combiner& how,
-                         Caller caller) {
+Prelude prelude_for(const TypeInfo& in, const TypeInfo& out, const Combiner& how, Caller caller) {
     // Signed sums may not overflow in OpenCL C, and unsigned ones give the same bits.
     const bool floating = is_floating(out);
     const TypeInfo& type = how.built_in == Op::sum && !floating ? unsigned_type(out.size) : out;
     const TypeInfo& element = in.size == out.size ? type : in;
-    BuildOptions options;
+    Prelude prelude;
     if (type.base == Base::f64)
-        options.declare<double>(caller);
+        prelude.types.declare<double>(caller);
     std::string operation = "clinch_expression(a, b)";
     if (!how.built_in)
-        define_expression(options, how.expression,
-                          std::array{Operand{"a", &type}, Operand{"b", &type}}, &type, caller);
+        prelude.text = function_of(
+            how.expression, std::array{Operand{"a", &type}, Operand{"b", &type}}, &type, caller);
     else if (how.built_in == Op::sum)
         operation = "a + b";
     else
         operation =
             fmt::format("{}{}(a, b)", floating ? "f" : "", how.built_in == Op::min ? "min" : "max");
     const bool rounds = floating && how.built_in != Op::min && how.built_in != Op::max;
-    options.preamble(
-        fmt::format(
-            "#define X {}\n#define T {}\n#define BITS {}\n#define OPERATION {}\n"
-            "#define BUILT_IN {:d}\n#define FILLER {}\n#define ROUNDS {:d}\n#define CHAIN {}",
-            element.name, type.name, unsigned_type(type.size).name, operation,
-            how.built_in.has_value(), how.built_in ? literal(type, how.start.data()) : "1", rounds,
-            chain_length),
-        caller);
-    return options;
+    prelude.text += fmt::format(
+        "#define X {}\n#define T {}\n#define BITS {}\n#define OPERATION {}\n"
+        "#define BUILT_IN {:d}\n#define FILLER {}\n#define ROUNDS {:d}\n#define CHAIN {}\n",
+        element.name, type.name, unsigned_type(type.size).name, operation, how.built_in.has_value(),
+        how.built_in ? literal(type, how.start.data()) : "1", rounds, chain_length);
+    return prelude;
 }
 
 cl_ulong start_argument(const Combiner& how) { return std::bit_cast<cl_ulong>(how.start); }
@@ -75,7 +71,7 @@ void fold_on_host(const Buffer<cl_uchar>& totals, Base base, Op op, void* result
 }
 
 void scan_in_one_pass(Plan& plan, const Array& in, const Array& out, const Combiner& how,
-                      BuildOptions options, cl_uint inclusive) {
+                      Prelude prelude, cl_uint inclusive) {
     // Four levels of look_back.h's tree serve 2^20 tiles. It starts a cache line after the ticket
     // counter, and an entry has a word for every 4 bytes.
     constexpr std::size_t levels = 4, tree_offset = 16;
@@ -84,21 +80,20 @@ void scan_in_one_pass(Plan& plan, const Array& in, const Array& out, const Combi
     std::size_t words = tree_offset;
     for (std::size_t level = 0; level < levels; ++level)
         words += ((tiles >> (5 * level)) + 1) * divide_up(out.type->size, 4);
-    options.preamble(fmt::format("#define LEVELS {}\n#define TREE_OFFSET {}", levels, tree_offset),
-                     plan.caller());
+    prelude.text += fmt::format("#define LEVELS {}\n#define TREE_OFFSET {}\n", levels, tree_offset);
     const Program program =
-        plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape, options);
+        plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape, std::move(prelude));
     plan.launch(plan.kernel(program, "scan"), tiles, in.bytes, out.bytes,
                 plan.zeroed<cl_ulong>(tiles > 1 ? words : 0), in.size(), start_argument(how),
                 inclusive);
 }
 
 void scan_by_spans(Plan& plan, const Array& in, const Array& out, const Combiner& how,
-                   const BuildOptions& options, cl_uint inclusive) {
+                   const Prelude& prelude, cl_uint inclusive) {
     const auto shape = [&] { return scan_shape(plan.method(), out.type->size); };
     const auto [reducer, scanner] = plan.prepare([&] {
         const Program program =
-            plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape(), options);
+            plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape(), prelude);
         return std::pair(plan.kernel(program, "reduce"), plan.kernel(program, "scan"));
     });
     const std::size_t n = in.size();
@@ -121,7 +116,7 @@ void reduce(const Array& in, const Combiner& how, const TypeInfo& type, void* re
     using namespace algorithm;
     check_length("reduce", in, caller);
     check_readable("reduce", "input", in, caller);
-    const BuildOptions options = options_for(*in.type, type, how, caller);
+    const Prelude prelude = prelude_for(*in.type, type, how, caller);
     if (in.size() == 0) {
         std::memcpy(result, how.start.data(), type.size);
         return;
@@ -133,7 +128,7 @@ void reduce(const Array& in, const Combiner& how, const TypeInfo& type, void* re
     };
     const Kernel kernel = plan.prepare([&] {
         return plan.kernel(
-            plan.build(clinch_serial_reduce_cl, clinch_groups_reduce_cl, shape(), options),
+            plan.build(clinch_serial_reduce_cl, clinch_groups_reduce_cl, shape(), prelude),
             "reduce");
     });
     // A user's operation goes on over its own totals, and the last launch puts the start in front.
@@ -159,15 +154,15 @@ void scan(const Array& in, const Array& out, const Combiner& how, bool inclusive
     check_readable(name, "input", in, caller);
     check_writable(name, "output", out, caller);
     in_place(name, in, out, caller);
-    BuildOptions options = options_for(*in.type, *out.type, how, caller);
+    Prelude prelude = prelude_for(*in.type, *out.type, how, caller);
     if (in.size() == 0)
         return;
     check_type(name, out, caller);
     Plan plan(in, caller);
     if (plan.method() == Method::warps)
-        scan_in_one_pass(plan, in, out, how, std::move(options), inclusive);
+        scan_in_one_pass(plan, in, out, how, std::move(prelude), inclusive);
     else
-        scan_by_spans(plan, in, out, how, options, inclusive);
+        scan_by_spans(plan, in, out, how, prelude, inclusive);
 }
 
 } // namespace clinch::detail

@@ -24,12 +24,11 @@ public:
         const bool is_signed = keys.type->base != unsigned_type(key_size_).base;
         const cl_ulong sign = cl_ulong{1} << (8 * key_size_ - 1);
         flip_ = (is_signed ? sign : 0) ^ (order == Order::descending ? sign | (sign - 1) : 0);
-        auto macros = fmt::format("#define K {}\n#define FLOATING {:d}\n#define STAGED {}\n",
-                                  unsigned_type(key_size_).name, is_floating(*keys.type),
-                                  unsigned_type(widest()).name);
+        prelude_.text = fmt::format("#define K {}\n#define FLOATING {:d}\n#define STAGED {}\n",
+                                    unsigned_type(key_size_).name, is_floating(*keys.type),
+                                    unsigned_type(widest()).name);
         if (values)
-            macros += fmt::format("#define V {}", unsigned_type(value_size_).name);
-        options_.preamble(macros, caller);
+            prelude_.text += fmt::format("#define V {}\n", unsigned_type(value_size_).name);
     }
 
     void run() {
@@ -37,7 +36,7 @@ public:
         spare_values_ = plan_.temporary(values_.size());
         const auto [first, second] = plan_.prepare([&] {
             const Program program =
-                plan_.build(clinch_serial_sort_cl, clinch_groups_sort_cl, shape(), options_);
+                plan_.build(clinch_serial_sort_cl, clinch_groups_sort_cl, shape(), prelude_);
             const bool serial = plan_.method() == Method::serial;
             return std::pair(plan_.kernel(program, serial ? "sort_alone" : "count"),
                              plan_.kernel(program, serial ? "sort_step" : "scatter"));
@@ -59,13 +58,15 @@ private:
             plan_.launch(alone, 1, keys_, spare_keys_, values_, spare_values_, n_, flip_);
             return;
         }
-        const auto survey = plan_.zeroed<cl_uint>(1);
+        const auto surveys = plan_.temporary<cl_uint>(spans.count);
         const auto counts = plan_.temporary<cl_uint>(spans.count * digit_count);
         const auto take_step = [&](std::size_t number) {
             plan_.launch(step, spans.count, keys_, spare_keys_, values_, spare_values_, n_, flip_,
-                         survey, counts, spans.length, number);
+                         surveys, counts, spans.length, number);
         };
         take_step(0);
+        if (spans.many)
+            inclusive_scan(surveys, surveys, {"a | b", 0}, plan_.caller());
         for (std::size_t pass = 0; pass < key_size_; ++pass) {
             take_step(2 * pass + 1);
             if (spans.many)
@@ -105,7 +106,7 @@ private:
     std::size_t n_, key_size_, value_size_;
     Buffer<cl_uchar> keys_, values_, spare_keys_, spare_values_;
     cl_ulong flip_ = 0; // see digits.h
-    BuildOptions options_;
+    Prelude prelude_;
 };
 
 void sort_by_positions(const Array& keys, const Array& values, Order order, Caller caller) {

@@ -21,19 +21,20 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
     }
     check_room("transform", n, out, caller);
     check_writable("transform", "output", out, caller);
-    define_expression(declared, expression, operands, out.type, caller);
+    const Prelude prelude{std::move(declared),
+                          function_of(expression, operands, out.type, caller) +
+                              fmt::format("#define INPUTS {}\n", operands.size())};
     if (n == 0)
         return;
     for (const Array* array : {&x, y ? &*y : &x, &out}) {
         check_type("transform", *array, caller);
         in_place("transform", *array, out, caller);
     }
-    declared.preamble(fmt::format("#define INPUTS {}", operands.size()), caller);
 
     Plan plan(x, caller);
     const auto shape = [&] { return transform_shape(plan.method(), x.type->size); };
     const Kernel kernel = plan.prepare([&] {
-        return plan.kernel(plan.build(clinch_transform_cl, clinch_transform_cl, shape(), declared),
+        return plan.kernel(plan.build(clinch_transform_cl, clinch_transform_cl, shape(), prelude),
                            "transform");
     });
     const Spans spans = plan.method() == Method::serial

@@ -22,6 +22,13 @@ INLINE uint survey_span(global const K* keys, size_t begin, size_t end, K flip) 
 
 INLINE uint passes_for(uint found) { return found & UNSORTED ? found - UNSORTED : 0; }
 
+INLINE uint passes_of(global const uint* surveys) {
+    uint found = 0;
+    for (uint group = SCANNED ? get_num_groups(0) - 1 : 0; group < get_num_groups(0); ++group)
+        found |= surveys[group];
+    return passes_for(found);
+}
+
 INLINE bool in_spare(uint passes, uint pass) { return popcount(passes & ((1u << pass) - 1)) & 1; }
 
 INLINE void count_span(uint* counts, global const K* keys, size_t begin, size_t end, K flip,
@@ -85,15 +92,15 @@ INLINE uint count_index(uint group, uint digit) {
 
 // One step of the sort on many work-items: the survey, then a count and a scatter for each pass,
 // then the return. They are one kernel because drivers compile each kernel at its first launch.
-// `survey` starts at 0. Where spans are too many for a loop, the host has SCANNED the counts.
-KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* survey, global uint* counts, uint span,
+// Where spans are too many for a loop, the host has SCANNED the surveys and the counts.
+KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* surveys, global uint* counts, uint span,
                  uint step) {
     const uint group = get_group_id(0), begin = span_begin(span), end = span_end(span, n);
     if (step == 0) {
-        atomic_or(survey, survey_span(keys, begin, end, flip));
+        surveys[group] = survey_span(keys, begin, end, flip);
         return;
     }
-    const uint passes = passes_for(*survey), pass = (step - 1) / 2;
+    const uint passes = passes_of(surveys), pass = (step - 1) / 2;
     if (pass == PASSES)
         return_span(keys, spare_keys, values, spare_values, passes, begin, end);
     if (!(passes >> pass & 1))
