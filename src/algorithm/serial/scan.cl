@@ -1,33 +1,31 @@
 #include "reduce.cl"
 
-// Scans from `carry` on, and returns the fold of the elements alone.
+// Scans from `carry` on. Where the operation ROUNDS, the block is summed by itself, the carry goes
+// in front of each result, and the block's total is returned. Otherwise there is only one block.
+#define CARRIED(how, carry, value) (ROUNDS ? how(carry, value) : (value))
+
 INLINE T scan_block(global const X* in, global T* out, size_t i, size_t end, T carry,
                     uint inclusive) {
-    T total = FILLER;
 #if BUILT_IN
     // Shifting in a known zero becomes an instruction that is several times slower on some CPUs.
     const volatile T identity = FILLER;
     const Vector nothing = (Vector)(identity);
-    Vector carries = (Vector)(carry), totals = nothing;
+    Vector totals = ROUNDS ? nothing : (Vector)(carry);
     for (; i + WIDTH <= end; i += WIDTH) {
         const Vector sums = scan_lanes(load_lanes(in + i), nothing);
-        store_lanes(out + i, combine_lanes(carries, inclusive ? sums : UP(sums, 1, nothing)));
-        carries = combine_lanes(carries, (Vector)(sums.LAST));
+        const Vector results = combine_lanes(totals, inclusive ? sums : UP(sums, 1, nothing));
+        store_lanes(out + i, CARRIED(combine_lanes, (Vector)(carry), results));
         totals = combine_lanes(totals, (Vector)(sums.LAST));
     }
-    carry = carries.s0;
-    total = totals.s0;
+    T total = totals.s0;
 #else
-    total = in[i];
-    const T first = combine(carry, total);
-    out[i++] = inclusive ? first : carry;
-    carry = first;
+    T total = ROUNDS ? (T)in[i] : combine(carry, in[i]);
+    out[i++] = inclusive ? CARRIED(combine, carry, total) : carry;
 #endif
     for (; i < end; ++i) {
-        const T x = in[i], next = combine(carry, x);
-        out[i] = inclusive ? next : carry;
-        carry = next;
-        total = combine(total, x);
+        const T next = combine(total, in[i]), result = inclusive ? next : total;
+        out[i] = CARRIED(combine, carry, result);
+        total = next;
     }
     return total;
 }
