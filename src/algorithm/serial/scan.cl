@@ -22,10 +22,15 @@ INLINE T scan_block(global const X* in, global T* out, size_t i, size_t end, T c
     T total = ROUNDS ? (T)in[i] : combine(carry, in[i]);
     out[i++] = inclusive ? CARRIED(combine, carry, total) : carry;
 #endif
+    // Two loops, since PoCL 3.1 would leave a choice inside one, at five times the cost.
+    for (; inclusive && i < end; ++i) {
+        total = combine(total, in[i]);
+        out[i] = CARRIED(combine, carry, total);
+    }
     for (; i < end; ++i) {
-        const T next = combine(total, in[i]), result = inclusive ? next : total;
-        out[i] = CARRIED(combine, carry, result);
-        total = next;
+        const T x = in[i];
+        out[i] = CARRIED(combine, carry, total);
+        total = combine(total, x);
     }
     return total;
 }
