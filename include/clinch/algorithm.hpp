@@ -7,6 +7,7 @@
 #include <cstring>
 #include <limits>
 #include <optional>
+#include <utility>
 
 namespace clinch {
 
@@ -60,7 +61,7 @@ struct Written {
 // Whether every value of `From` is one of `To`.
 template <class From, class To>
 inline constexpr bool fits_in =
-    std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits &&
+    std::cmp_less_equal(std::numeric_limits<From>::digits, std::numeric_limits<To>::digits) &&
     (std::is_signed_v<To> || !std::is_signed_v<From>) &&
     (std::is_floating_point_v<To> || !std::is_floating_point_v<From>);
 

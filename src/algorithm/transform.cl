@@ -2,7 +2,8 @@
 
 #define AT(Type, array, i) ((global const Type*)(array))[i]
 #if INPUTS == 2
-#define APPLY_AT(i) clinch_expression(AT(clinch_type_of_x, first, i), AT(clinch_type_of_y, second, i))
+#define APPLY_AT(i)                                                                                \
+    clinch_expression(AT(clinch_type_of_x, first, i), AT(clinch_type_of_y, second, i))
 #else
 #define APPLY_AT(i) clinch_expression(AT(clinch_type_of_x, first, i))
 #endif

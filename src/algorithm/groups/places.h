@@ -40,7 +40,8 @@ KERNEL count(global const void* input, global uint* table, uint n, uint span, ul
 }
 
 // For the whole group.
-INLINE uint take_tile(global uint* table, uint pass, local uint* ticket, global const K* keys, uint n) {
+INLINE uint take_tile(global uint* table, uint pass, local uint* ticket, global const K* keys,
+                      uint n) {
     return take_ticket(table + PASSES * DIGITS + pass, ticket, keys, sizeof(K), n);
 }
 
@@ -95,7 +96,8 @@ KERNEL count(global const void* input, global uint* table, uint n, uint pass, ul
     table[entry_of()] = counts[ITEM];
 }
 
-INLINE uint take_tile(global uint* table, uint pass, local uint* ticket, global const K* keys, uint n) {
+INLINE uint take_tile(global uint* table, uint pass, local uint* ticket, global const K* keys,
+                      uint n) {
     return get_group_id(0);
 }
 

@@ -51,9 +51,16 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
     local uint next[SQUADS * DIGITS], masks[WARPS ? 1 : SQUADS * DIGITS], shifts[DIGITS];
     local uint scratch[TEAMS], ticket;
     local STAGED stage[TILE];
+    const uint squad = SQUAD * DIGITS;
+
+    // Clearing after the ticket instead costs an H100 up to 9%.
+    UNROLL for (uint digit = 0; digit < DIGITS; digit += 32) {
+        next[squad + digit + MEMBER] = 0;
+        if (!WARPS)
+            masks[squad + digit + MEMBER] = 0;
+    }
     const uint tile = take_tile(table, pass, &ticket, keys_in, n);
     const uint begin = tile * TILE, left = n - begin, first = SQUAD * ROWS * 32 + MEMBER;
-    const uint squad = SQUAD * DIGITS;
 
     // The last tile is filled up with the key that sorts last.
     K keys[ROWS];
@@ -66,11 +73,6 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
         }
     }
 
-    UNROLL for (uint digit = 0; digit < DIGITS; digit += 32) {
-        next[squad + digit + MEMBER] = 0;
-        if (!WARPS)
-            masks[squad + digit + MEMBER] = 0;
-    }
     MEET();
     UNROLL for (uint row = 0; row < ROWS; ++row) {
         atomic_inc(next + squad + digit_of(keys[row], flip, pass));

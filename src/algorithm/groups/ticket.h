@@ -12,7 +12,8 @@ INLINE uint take_ticket(volatile global uint* counter, local uint* ticket, globa
     if (get_local_id(0) == 0)
         taken = atomic_inc(counter);
     const uint step = CACHE_LINE / element_size, end = span_end(GROUP * ROWS, n);
-    ROLLED for (uint i = span_begin(GROUP * ROWS) + get_local_id(0) * step; i < end; i += GROUP * step)
+    const uint first = span_begin(GROUP * ROWS) + get_local_id(0) * step;
+    ROLLED for (uint i = first; i < end; i += GROUP * step)
         __asm__ volatile("prefetch.global.L2 [%0];" ::"l"((ulong)data + (ulong)i * element_size));
     if (get_local_id(0) == 0)
         *ticket = taken;
