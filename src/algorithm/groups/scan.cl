@@ -9,7 +9,8 @@ KERNEL scan(global const void* input, global void* output, global ulong* board, 
             ulong start, uint inclusive) {
     local T tile[TILE], scratch[TEAMS], carry;
     local uint ticket;
-    const uint index = n > TILE ? take_ticket((global uint*)board, &ticket, input, sizeof(X), n) : 0;
+    const uint index =
+        n > TILE ? take_ticket((global uint*)board, &ticket, input, sizeof(X), n) : 0;
     const uint i = index * TILE;
     T total;
     load_tile(tile, (global const X*)input + i, n - i);
