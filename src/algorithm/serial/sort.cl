@@ -24,7 +24,7 @@ INLINE uint passes_for(uint found) { return found & UNSORTED ? found - UNSORTED 
 
 INLINE uint passes_of(global const uint* surveys) {
     uint found = 0;
-    for (uint group = 0; group < get_num_groups(0); ++group)
+    for (uint group = SCANNED ? get_num_groups(0) - 1 : 0; group < get_num_groups(0); ++group)
         found |= surveys[group];
     return passes_for(found);
 }
@@ -84,8 +84,15 @@ KERNEL sort_alone(ARRAYS, uint n, ulong flip) {
     return_span(keys, spare_keys, values, spare_values, passes, 0, n);
 }
 
+// Where a span's count of a digit is. SCANNED counts are in the order of the output; others
+// are together for each span, so that cores share no cache line.
+INLINE uint count_index(uint group, uint digit) {
+    return SCANNED ? digit * (uint)get_num_groups(0) + group : group * DIGITS + digit;
+}
+
 // One step of the sort on many work-items: the survey, then a count and a scatter for each pass,
 // then the return. They are one kernel because drivers compile each kernel at its first launch.
+// Where spans are too many for a loop, the host has SCANNED the surveys and the counts.
 KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* surveys, global uint* counts, uint span,
                  uint step) {
     const uint group = get_group_id(0), begin = span_begin(span), end = span_end(span, n);
@@ -103,14 +110,18 @@ KERNEL sort_step(ARRAYS, uint n, ulong flip, global uint* surveys, global uint* 
     if (step % 2 == 1) {
         count_span(mine, back ? spare_keys : keys, begin, end, flip, pass);
         for (uint digit = 0; digit < DIGITS; ++digit)
-            counts[group * DIGITS + digit] = mine[digit];
+            counts[count_index(group, digit)] = mine[digit];
         return;
     }
     for (uint digit = 0, place = 0; digit < DIGITS; ++digit) {
+        if (SCANNED) {
+            mine[digit] = counts[count_index(group, digit)];
+            continue;
+        }
         for (uint other = 0; other < get_num_groups(0); ++other) {
             if (other == group)
                 mine[digit] = place;
-            place += counts[other * DIGITS + digit];
+            place += counts[count_index(other, digit)];
         }
     }
     scatter_span(keys, spare_keys, values, spare_values, back, mine, begin, end, flip, pass);
