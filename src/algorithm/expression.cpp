@@ -17,15 +17,6 @@ std::string on_one_line(std::string_view expression, Caller caller) {
     return text;
 }
 
-bool has_trigraph(std::string_view text) {
-    constexpr std::string_view last_characters = "=/'()!<>-";
-    for (std::size_t i = 2; i < text.size(); ++i)
-        if (text[i - 2] == '?' && text[i - 1] == '?' &&
-            contains(last_characters, text.substr(i, 1)))
-            return true;
-    return false;
-}
-
 // The tokens of a text that can neither leave the parentheses around it, nor spell a name in a way
 // that the lexer does not see.
 std::vector<Token> plain_tokens(Lexer& lexer, std::string_view text, Caller caller) {
@@ -61,6 +52,13 @@ bool concerns_work_items(std::string_view name) {
            std::ranges::any_of(parts, [&](const char* part) { return contains(name, part); });
 }
 
+// Clang's functions for all devices, such as __builtin_clz, and not those for one kind of device.
+bool is_portable_builtin(std::string_view name) {
+    constexpr std::array targets{"amdgcn", "r600", "IB_", "spirv", "ptx", "nvvm"};
+    return name.starts_with("__builtin_") &&
+           std::ranges::none_of(targets, [&](const char* part) { return contains(name, part); });
+}
+
 bool is_or_holds(const TypeInfo* type, std::string_view name) {
     return type != nullptr &&
            (type->name == name || std::ranges::any_of(type->fields, [&](const Field& field) {
@@ -86,7 +84,8 @@ void check_names(std::span<const Token> tokens, std::span<const Operand> operand
                    name);
         // Drivers have intrinsics for the same, and macros that paste tokens.
         const bool is_called = i + 1 < tokens.size() && tokens[i + 1] == "(";
-        if ((name.starts_with('_') && is_called) || name == "asm" || name.starts_with("__asm"))
+        if ((name.starts_with('_') && is_called && !is_portable_builtin(name)) || name == "asm" ||
+            name.starts_with("__asm"))
             refuse(CL_INVALID_VALUE, caller,
                    "an expression cannot use {}, which is a compiler's own and no function of "
                    "OpenCL C; write a kernel",

@@ -30,6 +30,13 @@ bool is_identifier(std::string_view text) {
     return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, in_word);
 }
 
+bool has_trigraph(std::string_view text) {
+    for (auto at = text.find("??"); at != std::string_view::npos; at = text.find("??", at + 1))
+        if (text.substr(at + 2, 1).find_first_of("=/'()!<>-") != std::string_view::npos)
+            return true;
+    return false;
+}
+
 Lexer::Lexer(std::string_view text) {
     text_.reserve(text.size());
     std::size_t done = 0;

@@ -54,5 +54,7 @@ private:
 };
 
 bool is_identifier(std::string_view text);
+// Some compilers take two question marks and a sign for another character. The lexer does not.
+bool has_trigraph(std::string_view text);
 
 } // namespace clinch::detail

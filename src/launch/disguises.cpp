@@ -7,14 +7,6 @@
 namespace clinch::detail {
 namespace {
 
-// Some compilers take ??' for ^, ??/ for a backslash and so on, and the lexer does not.
-bool has_trigraph(std::string_view text) {
-    for (auto at = text.find("??"); at != std::string_view::npos; at = text.find("??", at + 1))
-        if (text.substr(at + 2, 1).find_first_of("=/'()!<>-") != std::string_view::npos)
-            return true;
-    return false;
-}
-
 // Pasting makes names that stand nowhere. Compilers differ on escapes in names, and on whether a
 // character beyond ASCII is a letter or a blank.
 bool hides_a_name(const Token& token) {
