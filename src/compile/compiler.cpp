@@ -45,10 +45,11 @@ Built translate(const Target& target, const Unit& unit, std::string_view tail, b
                                    target.context, 1U, &text, nullptr);
     const std::string flags = unit.flags + includes.flags + (tail.empty() ? "" : " -w");
     cl_device_id device = target.device.native();
-    const cl_int code =
-        link ? cl.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr)
-             : cl.clCompileProgram(program.get(), 1, &device, flags.c_str(), 0, nullptr, nullptr,
-                                   nullptr, nullptr);
+    const cl_int code = includes.run([&] {
+        return link ? cl.clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr)
+                    : cl.clCompileProgram(program.get(), 1, &device, flags.c_str(), 0, nullptr,
+                                          nullptr, nullptr, nullptr);
+    });
     std::string log = includes.with_real_names(relocate(log_of(target, program.get()), joined));
     return conclude(target, std::move(program), std::move(log), code, unit.name, caller);
 } catch (const fs::filesystem_error& error) {

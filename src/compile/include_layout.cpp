@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 
 #ifdef _WIN32
 #include <windows.h>
+#elif defined(__linux__)
+#include <sched.h>
 #endif
 
 namespace clinch::detail {
@@ -107,18 +110,40 @@ std::string IncludeLayout::plain_name(const fs::path& folder) {
     return link;
 }
 
-// PoCL puts `-I.` in front of the flags. Its compiler drops that again if the working folder is
-// also given as a system folder, and those come after all others, in their own order. PoCL lets no
-// -isystem through, but it cuts the flags at blanks and its compiler cuts them at tabs too.
+// Some drivers put `-I.` in front of the flags. Clang drops that again if the working folder is
+// also given as a system folder, and those come after all others, in their own order. No driver
+// lets -isystem through, unless it hides behind a tab. The others have to build somewhere else.
 void IncludeLayout::add_folders(const std::vector<fs::path>& folders, const Habits& habits) {
-    bool as_system = false;
-    for (std::size_t i = 0; i < folders.size(); ++i) {
-        const fs::path folder = located(folders[i]);
+    const auto is_working = [&](const fs::path& folder) {
         std::error_code ignored;
-        if (habits.searches_working_folder_first && i != 0 && fs::equivalent(folder, ".", ignored))
-            as_system = !fs::equivalent(located(folders[0]), ".", ignored);
-        flags += (as_system ? " -DCLINCH_SEARCH_ORDER\t-isystem\t" : " -I ") + plain_name(folder);
+        return fs::equivalent(located(folder), ".", ignored);
+    };
+    const bool jumps_queue =
+        habits.searches_working_folder_first && !folders.empty() && !is_working(folders[0]);
+    builds_elsewhere_ = jumps_queue && !habits.passes_flags_behind_tabs;
+    bool as_system = false;
+    for (const fs::path& folder : folders) {
+        as_system = as_system || (jumps_queue && !builds_elsewhere_ && is_working(folder));
+        flags += as_system ? " -DCLINCH_SEARCH_ORDER\t-isystem\t" : " -I ";
+        flags += plain_name(located(folder));
     }
+}
+
+// On Linux a thread can have a working folder of its own, unless a container forbids it.
+cl_int IncludeLayout::run(const std::function<cl_int()>& build) const {
+#ifdef __linux__
+    if (builds_elsewhere_)
+        return std::async(std::launch::async,
+                          [&] {
+                              std::error_code ignored;
+                              if (unshare(CLONE_FS) == 0)
+                                  fs::current_path((scratch_.path / top_file).parent_path(),
+                                                   ignored);
+                              return build();
+                          })
+            .get();
+#endif
+    return build();
 }
 
 std::string IncludeLayout::with_real_names(std::string log) const {

@@ -3,6 +3,8 @@
 #include "compile/unit.hpp"
 #include "device/state.hpp"
 
+#include <functional>
+
 namespace clinch::detail {
 
 // A unit as a driver gets it. If the driver follows the includes, this arranges for it to search
@@ -19,6 +21,8 @@ public:
     IncludeLayout& operator=(const IncludeLayout&) = delete;
     ~IncludeLayout() = default;
 
+    // Calls the driver's compiler, and returns its code.
+    cl_int run(const std::function<cl_int()>& build) const;
     // A build log with the user's names in the place of those made up here.
     std::string with_real_names(std::string log) const;
 
@@ -37,6 +41,7 @@ private:
 
     Scratch scratch_;
     std::string top_text_;
+    bool builds_elsewhere_ = false;
     std::vector<std::pair<std::string, std::string>> aliases_; // made-up names, and the real ones
 };
 

@@ -20,14 +20,16 @@ Habits habits_of(const Platform& platform) {
                 .needs_whole_buffers = true,
                 .images_need_whole_buffers = true,
                 .crashes_on_lone_buffer_image = release < Version{7, 0},
-                .searches_working_folder_first = true};
+                .searches_working_folder_first = true,
+                .passes_flags_behind_tabs = true};
     }
     if (suffix == "NV")
         return {.caches_builds = true,
                 .switches_profiling = bool(loaded_api().clSetCommandQueueProperty),
                 .id_limit = INT32_MAX,
                 .has_long_first_dimension = true,
-                .checks_local_memory = true};
+                .checks_local_memory = true,
+                .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true, .cpu_id_limit = std::uint64_t{1} << 31};
     if (suffix == "MESA")

@@ -45,6 +45,8 @@ struct Habits {
     bool misreads_packed_values = false;
     // Its compiler looks for includes in the working folder before the folders of -I.
     bool searches_working_folder_first = false;
+    // It cuts a build's flags at blanks, and its compiler cuts them again at tabs.
+    bool passes_flags_behind_tabs = false;
 };
 
 Habits habits_of(const Platform& platform);

@@ -302,7 +302,8 @@ TEST_F(Algorithms, AnExpressionCannotAskForItsWorkItem) {
     for (const std::string name :
          {"get_global_id", "get_local_size", "get_num_groups", "get_work_dim", "barrier",
           "mem_fence", "work_group_reduce_add", "get_sub_group_local_id", "intel_sub_group_shuffle",
-          "_Z13get_global_idj", "__nvvm_read_ptx_sreg_tid_x", "__asm__"}) {
+          "_Z13get_global_idj", "__nvvm_read_ptx_sreg_tid_x", "__builtin_amdgcn_workitem_id_x",
+          "__asm__"}) {
         EXPECT_ERROR(ArgumentError, clinch::transform(data, data, name + "(0)"), name);
         EXPECT_ERROR(ArgumentError, (void)clinch::copy_if(data, "1. + " + name + " (0)"), name);
         EXPECT_ERROR(ArgumentError, (void)clinch::reduce(data, {name + "(0)", 0}), name);

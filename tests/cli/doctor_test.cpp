@@ -60,13 +60,16 @@ TEST_F(Doctor, FindsNothingWrongWithAGoodDriver) {
 TEST_F(Doctor, FindsDriversWhereverLoadersDo) {
     const TempDir other;
     const auto file = other.write("one.icd", FAKE_DRIVER);
+    for (const char* variable : {"OCL_ICD_FILENAMES", "CLINCH_DRIVER"})
+        EXPECT_TRUE(
+            mentions(examine({{variable, FAKE_DRIVER}}).out, {fake_works, "1 working device,"}));
+    if (!loader_is_ocl_icd())
+        GTEST_SKIP() << "the other ways are ocl-icd's";
     const std::vector<Environment> ways{
         {{"OCL_ICD_VENDORS", file}},
         {{"OCL_ICD_VENDORS", FAKE_DRIVER}},
         {{"OCL_ICD_VENDORS", ""}, {"OPENCL_VENDOR_PATH", other.path()}},
-        {{"OCL_ICD_VENDORS", "one.icd"}, {"OPENCL_VENDOR_PATH", other.path()}},
-        {{"OCL_ICD_FILENAMES", FAKE_DRIVER}},
-        {{"CLINCH_DRIVER", FAKE_DRIVER}}};
+        {{"OCL_ICD_VENDORS", "one.icd"}, {"OPENCL_VENDOR_PATH", other.path()}}};
     for (const auto& way : ways)
         EXPECT_TRUE(mentions(examine(way).out, {fake_works, "1 working device,"}));
 }

@@ -206,6 +206,8 @@ TEST(Loader, ADriverOfIcd2ThatTheLoaderMissesWorksWhereTheLoaderCanReachIt) {
         EXPECT_TRUE(mentions(outcome(icd, new_loader), {"Fake GPU works"})) << icd;
     // The system's own loader may be of either age.
     EXPECT_TRUE(mentions(outcome("1 and 2", ""), {"Fake GPU works"}));
+    if (!loader_is_ocl_icd())
+        GTEST_SKIP() << "an old loader of Khronos's opens the driver itself, and crashes on it";
     const std::string only_2 = outcome("2", "");
     EXPECT_TRUE(mentions(only_2, {"Fake GPU works"}) ||
                 mentions(only_2, {"needs a loader that knows cl_khr_icd 2"}))

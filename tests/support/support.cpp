@@ -6,6 +6,7 @@
 #include <sstream>
 
 #ifndef _WIN32
+#include <dlfcn.h>
 #include <sys/wait.h>
 #endif
 
@@ -119,6 +120,17 @@ void adopt_rerun() {
     if (mentions(outcome.out, {"[  SKIPPED ]"}))
         GTEST_SKIP() << "in its own process";
     ASSERT_TRUE(mentions(outcome.out, {"[  PASSED  ] 1 test"}));
+}
+
+bool loader_is_ocl_icd() {
+#ifdef _WIN32
+    return false;
+#else
+    void* loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
+    Dl_info file{};
+    return loader != nullptr && dladdr(dlsym(loader, "clGetPlatformIDs"), &file) != 0 &&
+           mentions(read_file(file.dli_fname), {"OPENCL_VENDOR_PATH"});
+#endif
 }
 
 testing::AssertionResult mentions(std::string_view text,

@@ -57,6 +57,9 @@ bool is_rerun();
 // Reruns the test and takes its result over.
 void adopt_rerun();
 
+// Whether the system's OpenCL loader is ocl-icd, whose variables differ from those of Khronos's.
+bool loader_is_ocl_icd();
+
 // Passes if `text` holds each part.
 testing::AssertionResult mentions(std::string_view text,
                                   std::initializer_list<std::string_view> parts);
