@@ -1,6 +1,7 @@
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 #include "queue/registry.hpp"
+#include "queue/state.hpp"
 
 #include <algorithm>
 
@@ -27,20 +28,32 @@ std::shared_ptr<ContextState> create(const std::vector<Device>& devices, Caller 
     }
     // The platform is not named, since a loader refuses one that it did not find itself.
     const detail::SignalGuard guard;
-    auto state = std::make_shared<ContextState>();
-    state->devices = devices;
-    state->handle = Handle<cl_context>::create(
+    const auto state = std::make_shared<ContextState>(Handle<cl_context>::create(
         "creating a context on " + to_string(devices[0]), caller, cl.clCreateContext, nullptr,
-        static_cast<cl_uint>(raw.size()), raw.data(), nullptr, nullptr);
+        static_cast<cl_uint>(raw.size()), raw.data(), nullptr, nullptr), devices, caller);
     return detail::registry<ContextState>().find_or_add(state->handle.get(), [&] { return state; });
 }
 
 } // namespace
 
-bool ContextState::gated() {
-    const std::scoped_lock lock(mutex);
-    std::erase_if(gates, [](const auto& gate) { return gate->status() <= CL_COMPLETE; });
-    return !gates.empty();
+void ContextState::relieve() {
+    std::vector<Service*> all;
+    std::unique_lock lock(mutex_);
+    all.reserve(services_.size());
+    for (const auto& entry : services_)
+        all.push_back(entry.second.get());
+    lock.unlock();
+    for (Service* service : all)
+        service->relieve();
+}
+
+bool detail::relieve(cl_context context, cl_int code) {
+    if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_RESOURCES &&
+        code != CL_OUT_OF_HOST_MEMORY)
+        return false;
+    if (const auto state = registry<ContextState>().find(context))
+        state->relieve();
+    return true;
 }
 
 Context::Context(const Device& device, Caller caller) : Object(create({device}, caller)) {}
@@ -49,12 +62,14 @@ Context::Context(const std::vector<Device>& devices, Caller caller)
     : Object(create(devices, caller)) {}
 
 Context Context::adopt(cl_context raw, Caller caller) {
-    auto state = std::make_shared<ContextState>();
-    state->handle = Handle<cl_context>::retain(raw, caller);
-    for (auto* device : detail::query<std::vector<cl_device_id>>(caller, api().clGetContextInfo,
-                                                                 raw, CL_CONTEXT_DEVICES))
-        state->devices.push_back(Device::adopt(device, caller));
-    return Context(detail::registry<ContextState>().find_or_add(raw, [&] { return state; }));
+    auto handle = Handle<cl_context>::retain(raw, caller);
+    return Context(detail::registry<ContextState>().find_or_add(raw, [&] {
+        std::vector<Device> devices;
+        for (auto* device : detail::query<std::vector<cl_device_id>>(caller, api().clGetContextInfo,
+                                                                     raw, CL_CONTEXT_DEVICES))
+            devices.push_back(Device::adopt(device, caller));
+        return std::make_shared<ContextState>(std::move(handle), std::move(devices), caller);
+    }));
 }
 
 cl_context Context::native() const noexcept { return state_->handle.get(); }

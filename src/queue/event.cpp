@@ -1,121 +1,84 @@
-#include "driver/fail.hpp"
 #include "driver/query.hpp"
+#include "queue/records.hpp"
 #include "queue/state.hpp"
+
+#include <cstring>
 
 namespace clinch {
 namespace detail {
 
-bool& in_callback() noexcept {
-    thread_local bool inside = false;
-    return inside;
-}
-
-bool& in_destructor() noexcept {
-    thread_local bool inside = false;
-    return inside;
-}
-
-cl_int EventState::status() const noexcept {
-    cl_int status = CL_QUEUED;
-    loaded_api().clGetEventInfo.pointer(handle.get(), CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                        sizeof status, &status, nullptr);
-    return inherited != CL_SUCCESS ? inherited.load() : status;
-}
-
-std::optional<std::pair<cl_ulong, cl_ulong>> EventState::span() const noexcept {
-    if (timed_by)
-        return timed_by->span();
-    const auto get = loaded_api().clGetEventProfilingInfo.pointer;
-    cl_ulong start = 0;
-    cl_ulong end = 0;
-    if (get((first ? first : handle).get(), CL_PROFILING_COMMAND_START, sizeof start, &start,
-            nullptr) != CL_SUCCESS ||
-        get(handle.get(), CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) != CL_SUCCESS ||
-        end < start)
-        return std::nullopt;
-    return std::pair(start, end);
-}
-
-void EventState::throw_failure(cl_int code, Caller caller) {
-    reported = true;
-    // PoCL's status for any failed command is -1, which as a code means something else.
-    code = code == -1 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : code;
-    const auto what = fmt::format("{}{}", is_kernel ? "kernel " : "", name);
-    if (const auto state = owner.lock())
-        state->throw_failure(code, what, caller);
-    detail::throw_failure(code, what, caller);
-}
-
-} // namespace detail
+EventPointer pointer_to(const Event& event) { return state_of(event).shared_from_this(); }
 
 namespace {
 
-using detail::EventState;
-using detail::Handle;
-
-std::shared_ptr<EventState> foreign(Handle<cl_event> handle, const char* name, Caller caller) {
-    auto state = std::make_shared<EventState>();
-    state->context =
-        detail::query<cl_context>(caller, api().clGetEventInfo, handle.get(), CL_EVENT_CONTEXT);
-    state->handle = std::move(handle);
-    state->name = name;
-    return state;
-}
-
-// Without this, a command that is polled or has a callback might never start.
-void flush_queue_of(const EventState& event, Caller caller) {
+// The users' handles have a count of their own, so that the last of them is noticed.
+EventPointer new_handle_to_user_event(const Context& context, Caller caller) {
     api(caller);
-    if (const auto queue = event.owner.lock())
-        Queue(queue).flush(caller);
+    const EventPointer event = new_user_event(state_of(context).scheduler);
+    return {event.get(), [event](EventState* state) { abandon_user_event(*state); }};
 }
 
 } // namespace
+} // namespace detail
 
 Event Event::adopt(cl_event raw, Caller caller) {
-    return Event(
-        foreign(Handle<cl_event>::retain(raw, caller), "an adopted event's command", caller));
+    auto handle = detail::Handle<cl_event>::retain(raw, caller);
+    const auto& get = api().clGetEventInfo;
+    const auto context =
+        Context::adopt(detail::query<cl_context>(caller, get, raw, CL_EVENT_CONTEXT), caller);
+    // Until its queue is flushed, the command may never start. Later that queue may be gone.
+    if (detail::query<cl_int>(caller, get, raw, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_RUNNING)
+        if (auto* queue = detail::query<cl_command_queue>(caller, get, raw, CL_EVENT_COMMAND_QUEUE))
+            check(api().clFlush(queue), "flushing the queue of an adopted event", caller);
+    return Event(detail::adopt_event(state_of(context).scheduler, std::move(handle)));
 }
 
-cl_event Event::native() const noexcept { return state_->handle.get(); }
+cl_event Event::native() const noexcept {
+    state_->exposed = true;
+    return detail::expose(*state_);
+}
 
 cl_int Event::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
         return CL_INVALID_OPERATION;
+    // The driver knows neither a held command nor a failure that Clinch has passed on.
+    if (query == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+        if (const cl_int status = detail::status_of(*state_);
+            status <= CL_COMPLETE || state_->held()) {
+            if (size != nullptr)
+                *size = sizeof status;
+            if (out != nullptr)
+                std::memcpy(out, &status, std::min(room, sizeof status));
+            return CL_SUCCESS;
+        }
+    }
     const Api& cl = detail::loaded_api();
     if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE)
-        return cl.clGetEventInfo(native(), query, room, out, size);
-    const bool early = state_->first && query <= CL_PROFILING_COMMAND_START;
-    return cl.clGetEventProfilingInfo(early ? state_->first.get() : native(), query, room, out,
-                                      size);
+        return cl.clGetEventInfo(detail::expose(*state_), query, room, out, size);
+    if (state_->held() || state_->is_user || state_->steps.stop == nullptr)
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
+    return cl.clGetEventProfilingInfo(query <= CL_PROFILING_COMMAND_START
+                                          ? detail::first_timed(*state_)
+                                          : state_->steps.stop,
+                                      query, room, out, size);
 }
 
-void Event::wait(Caller caller) const {
-    cl_event raw = native();
-    const cl_int code = api(caller).clWaitForEvents(1, &raw);
-    if (detail::in_destructor())
-        return;
-    if (const cl_int status = state_->status(); status < 0)
-        state_->throw_failure(status, caller);
-    const auto queue = state_->owner.lock();
-    if (code != CL_SUCCESS) {
-        // The command may still be using the caller's memory, which is about to be unwound.
-        api().clWaitForEvents(1, &raw);
-        state_->throw_failure(code, caller);
-    }
-    if (queue)
-        queue->settle(caller);
-}
+void Event::wait(Caller caller) const { detail::wait(*state_, caller); }
 
 bool Event::done(Caller caller) const {
-    flush_queue_of(*state_, caller);
-    return info<CL_EVENT_COMMAND_EXECUTION_STATUS>(caller) <= CL_COMPLETE;
+    api(caller);
+    // Without a flush, a command that is polled might never start.
+    if (state_->lane && !state_->ended())
+        detail::flush(*state_->lane, caller);
+    detail::status_of(*state_);
+    return state_->ended();
 }
 
 std::chrono::nanoseconds Event::duration(Caller caller) const {
     wait(caller);
-    if (state_->instant)
+    if (state_->role == detail::Command::Role::marker)
         return {};
-    const auto span = state_->span();
+    const auto span = state_->is_user ? std::nullopt : detail::span_of(*state_);
     if (!span)
         detail::fail(CL_PROFILING_INFO_NOT_AVAILABLE, caller,
                      "{} has no valid time stamps: its queue was made without profiling, or the "
@@ -125,37 +88,24 @@ std::chrono::nanoseconds Event::duration(Caller caller) const {
 }
 
 void Event::then(std::function<void(cl_int)> callback, Caller caller) const {
-    using Callback = std::function<void(cl_int)>;
-    struct Trampoline {
-        static void CL_CALLBACK run(cl_event, cl_int status, void* data) {
-            const bool outer = std::exchange(detail::in_callback(), true);
-            detail::best_effort(
-                [&] { (*std::unique_ptr<Callback>(static_cast<Callback*>(data)))(status); });
-            detail::in_callback() = outer;
-        }
-    };
-    auto owned = std::make_unique<Callback>(std::move(callback));
-    check(api(caller).clSetEventCallback(native(), CL_COMPLETE, Trampoline::run, owned.get()),
-          "setting an event's callback", caller);
-    std::ignore = owned.release();
-    flush_queue_of(*state_, caller);
+    detail::call_back(*state_, std::move(callback), caller);
 }
 
 UserEvent::UserEvent(const Context& context, Caller caller)
-    : Event(foreign(Handle<cl_event>::create("creating a user event", caller,
-                                             api(caller).clCreateUserEvent, context.native()),
-                    "a user event", caller)) {}
+    : Event(detail::new_handle_to_user_event(context, caller)) {}
 
 void UserEvent::complete(Caller caller) const {
-    check(api(caller).clSetUserEventStatus(native(), CL_COMPLETE),
+    api(caller);
+    check(detail::end_user_event(*state_, CL_COMPLETE),
           "completing a user event, which can end only once,", caller);
 }
 
 void UserEvent::fail(cl_int code, Caller caller) const {
+    api(caller);
     if (code >= 0)
         detail::refuse(CL_INVALID_VALUE, caller, "a failure's code is negative, not {}", code);
-    check(api(caller).clSetUserEventStatus(native(), code),
-          "failing a user event, which can end only once,", caller);
+    check(detail::end_user_event(*state_, code), "failing a user event, which can end only once,",
+          caller);
 }
 
 } // namespace clinch

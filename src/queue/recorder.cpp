@@ -2,9 +2,13 @@
 
 #include "device/rank.hpp"
 #include "driver/fail.hpp"
+#include "queue/scheduler.hpp"
 #include "queue/trace.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <set>
 
 namespace clinch {
 namespace detail {
@@ -12,28 +16,41 @@ namespace {
 
 std::atomic<bool> listening{false};
 
-struct Recorder {
+// An activity that owns its text.
+struct Letter {
+    Activity activity;
+    std::string name, track, note;
+};
+
+// The sums, and the activities that are still to be written or handed to the hook.
+struct Books {
     std::mutex mutex;
-    bool opened = false, profiling = false, print_at_exit = false;
+    bool profiling = false, has_outlets = false;
     std::map<std::pair<ActivityKind, std::string>, ProfileRow> rows;
+    std::vector<Letter> letters;
+};
+
+// The trace and the hook. They are slow, so one thread serves them while the others go on.
+struct Outlets {
+    std::mutex mutex; // taken before the books'
+    bool print_at_exit = false;
     std::optional<Trace> trace;
     std::function<void(const Activity&)> hook;
 
-    void add(const Activity& activity) {
-        if (profiling) {
-            ProfileRow& row = rows[{activity.kind, std::string(activity.name)}];
-            if (row.calls++ == 0) {
-                row.kind = activity.kind;
-                row.name = activity.name;
-            }
-            row.invalid += activity.valid ? 0 : 1;
-            row.total += activity.duration;
-            row.bytes += activity.valid ? activity.bytes : 0;
+    void deliver() {
+        auto& books = immortal<Books>();
+        std::unique_lock lock(books.mutex);
+        std::vector<Letter> letters = std::exchange(books.letters, {});
+        lock.unlock();
+        for (auto& [activity, name, track, note] : letters) {
+            activity.name = name;
+            activity.track = track;
+            activity.note = note;
+            if (trace)
+                trace->add(activity);
+            if (hook)
+                best_effort([&, &activity = activity] { hook(activity); });
         }
-        if (trace)
-            trace->add(activity);
-        if (hook)
-            best_effort([&] { hook(activity); });
     }
 
     std::string close_trace() {
@@ -43,17 +60,59 @@ struct Recorder {
     }
 };
 
-// The recorder, locked. Letting go of it publishes whether anyone listens.
-class Locked {
+// The books, locked. Letting go of them publishes whether anyone listens.
+class LockedBooks {
 public:
-    Locked() : lock_(recorder_.mutex) {}
-    ~Locked() { listening = recorder_.profiling || recorder_.trace || recorder_.hook; }
-    Recorder* operator->() const { return &recorder_; }
+    LockedBooks() : lock_(books_.mutex) {}
+    ~LockedBooks() { listening = books_.profiling || books_.has_outlets; }
+    Books* operator->() const { return &books_; }
 
 private:
-    Recorder& recorder_ = immortal<Recorder>();
+    Books& books_ = immortal<Books>();
     std::scoped_lock<std::mutex> lock_;
 };
+
+// The outlets, locked, with all activities so far delivered.
+class LockedOutlets {
+public:
+    LockedOutlets() : lock_(outlets_.mutex) { outlets_.deliver(); }
+    ~LockedOutlets() { LockedBooks()->has_outlets = outlets_.trace || outlets_.hook; }
+    Outlets* operator->() const { return &outlets_; }
+
+private:
+    Outlets& outlets_ = immortal<Outlets>();
+    std::scoped_lock<std::mutex> lock_;
+};
+
+void add(const Activity& activity) {
+    constexpr std::size_t most_letters = 1 << 14;
+    std::size_t letters = 0;
+    {
+        const LockedBooks books;
+        if (books->profiling) {
+            ProfileRow& row = books->rows[{activity.kind, std::string(activity.name)}];
+            if (row.calls++ == 0) {
+                row.kind = activity.kind;
+                row.name = activity.name;
+            }
+            row.invalid += activity.valid ? 0 : 1;
+            row.total += activity.duration;
+            row.bytes += activity.valid ? activity.bytes : 0;
+        }
+        if (!books->has_outlets)
+            return;
+        books->letters.push_back({activity, std::string(activity.name), std::string(activity.track),
+                                  std::string(activity.note)});
+        letters = books->letters.size();
+    }
+    // If another thread is delivering, this one's letter goes with the next delivery.
+    auto& outlets = immortal<Outlets>();
+    std::unique_lock lock(outlets.mutex, std::try_to_lock);
+    if (!lock && letters > most_letters)
+        lock.lock();
+    if (lock)
+        outlets.deliver();
+}
 
 struct Names {
     std::mutex mutex;
@@ -71,8 +130,11 @@ const char* intern(std::string_view name) {
 bool recording() noexcept { return listening.load(std::memory_order_relaxed); }
 
 void open_recorder(Caller caller) {
-    const Locked recorder;
-    if (recorder->opened)
+    static std::atomic<bool> opened{false};
+    if (opened)
+        return;
+    const LockedOutlets recorder;
+    if (opened)
         return;
     if (std::filesystem::path file = trusted_environment("CLINCH_TRACE");
         !file.empty() && !recorder->trace) {
@@ -83,49 +145,50 @@ void open_recorder(Caller caller) {
         recorder->trace.emplace(file, caller);
     }
     if (environment_switch("CLINCH_PROFILE").value_or(false))
-        recorder->profiling = recorder->print_at_exit = true;
-    recorder->opened = true;
+        LockedBooks()->profiling = recorder->print_at_exit = true;
+    opened = true;
 }
 
 void close_recorder() {
-    if (Locked()->print_at_exit)
+    if (LockedOutlets()->print_at_exit)
         std::fputs(to_string(profile()).c_str(), stderr);
-    const Locked recorder;
+    const LockedOutlets recorder;
     recorder->hook = nullptr;
     if (const auto problem = recorder->close_trace(); !problem.empty())
         std::fputs(("clinch: " + problem + '\n').c_str(), stderr);
 }
 
-void record(const Pending& command, cl_int status) {
-    if (!command.recorded)
-        return;
+void record(const EndedCommand& command) {
     using std::chrono::nanoseconds;
-    const EventState& event = *command.event;
-    Activity activity{event.is_kernel ? ActivityKind::kernel : ActivityKind::transfer,
-                      event.name,
-                      event.track->name,
-                      command.enqueued,
+    Activity activity{command.is_kernel ? ActivityKind::kernel : ActivityKind::transfer,
+                      command.name,
+                      command.track->name,
+                      command.submitted,
                       {},
                       command.bytes,
                       false,
                       {}};
-    const auto span = status == CL_COMPLETE ? event.span() : std::nullopt;
-    const Locked recorder;
-    if (span) {
+    if (const auto& span = command.span) {
         // One offset for the whole track keeps its commands from overlapping by jitter.
-        auto& offset = event.track->clock_offset;
+        const auto known_offset = [&] {
+            const LockedBooks books;
+            return command.track->clock_offset;
+        };
+        std::optional<nanoseconds> offset = known_offset();
         if (!offset) {
             cl_ulong queued = 0;
-            loaded_api().clGetEventProfilingInfo(event.handle.get(), CL_PROFILING_COMMAND_QUEUED,
+            loaded_api().clGetEventProfilingInfo(command.event, CL_PROFILING_COMMAND_QUEUED,
                                                  sizeof queued, &queued, nullptr);
-            offset = command.enqueued.time_since_epoch() -
-                     nanoseconds(queued != 0 ? queued : span->first);
+            const LockedBooks books;
+            offset = command.track->clock_offset = command.track->clock_offset.value_or(
+                command.submitted.time_since_epoch() -
+                nanoseconds(queued != 0 ? queued : span->first));
         }
         activity.start = Clock::time_point(*offset + nanoseconds(span->first));
         activity.duration = nanoseconds(span->second - span->first);
         activity.valid = true;
     }
-    recorder->add(activity);
+    add(activity);
 }
 
 void record_build(std::string_view name, Clock::time_point start, std::string_view note) {
@@ -134,16 +197,17 @@ void record_build(std::string_view name, Clock::time_point start, std::string_vi
     static std::atomic<int> threads{0};
     thread_local const int thread = ++threads;
     const auto track = fmt::format("host thread {}", thread);
-    Locked()->add({ActivityKind::build, name, track, start, Clock::now() - start, 0, true, note});
+    add({ActivityKind::build, name, track, start, Clock::now() - start, 0, true, note});
 }
 
 } // namespace detail
 
-using detail::Locked;
+using detail::LockedBooks;
+using detail::LockedOutlets;
 
 void start_profile() {
     detail::retire_everywhere();
-    const Locked recorder;
+    const LockedBooks recorder;
     recorder->rows.clear();
     recorder->profiling = true;
 }
@@ -151,7 +215,7 @@ void start_profile() {
 std::vector<ProfileRow> profile() {
     detail::retire_everywhere();
     std::vector<ProfileRow> rows;
-    const Locked recorder;
+    const LockedBooks recorder;
     rows.reserve(recorder->rows.size());
     for (const auto& entry : recorder->rows)
         rows.push_back(entry.second);
@@ -161,7 +225,7 @@ std::vector<ProfileRow> profile() {
 
 std::vector<ProfileRow> stop_profile() {
     auto rows = profile();
-    Locked()->profiling = false;
+    LockedBooks()->profiling = false;
     return rows;
 }
 
@@ -195,20 +259,20 @@ std::string to_string(const std::vector<ProfileRow>& rows) {
 
 void start_trace(const std::filesystem::path& file, Caller caller) {
     stop_trace(caller);
-    Locked()->trace.emplace(file, caller);
+    LockedOutlets()->trace.emplace(file, caller);
 }
 
 void stop_trace(Caller caller) {
     if (detail::forked())
         api(caller); // throws: the file is the parent's
     detail::retire_everywhere();
-    if (const auto problem = Locked()->close_trace(); !problem.empty())
+    if (const auto problem = LockedOutlets()->close_trace(); !problem.empty())
         throw Error(CL_OUT_OF_RESOURCES, problem, caller);
 }
 
 void set_log_hook(std::function<void(const Activity&)> hook) {
     detail::retire_everywhere();
-    Locked()->hook.swap(hook); // the old one goes after the lock, as it may hold an engine
+    LockedOutlets()->hook.swap(hook); // the old one goes after the lock, as it may hold an engine
 }
 
 } // namespace clinch

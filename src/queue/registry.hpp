@@ -1,8 +1,11 @@
 #pragma once
 
-#include "queue/state.hpp"
+#include "driver/process.hpp"
 
 #include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
 
 namespace clinch::detail {
 
@@ -14,7 +17,7 @@ public:
     std::shared_ptr<State> find_or_add(const void* raw, Make make) {
         if (auto known = find(raw))
             return known;
-        // Made outside the lock, since that may take a context's.
+        // Made outside the lock, since that calls the driver.
         std::shared_ptr<State> made = make();
         const std::scoped_lock lock(mutex_);
         if (states_.size() >= 2 * swept_size_) {

@@ -1,0 +1,113 @@
+// A command as a value: what it does, and which memory it does it to.
+#pragma once
+
+#include "driver/handle.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace clinch::detail {
+
+// The scheduler's own records, which other layers hold and do not look into.
+struct EventState; // one command, or an event that is no command of Clinch's
+struct History;    // the unfinished uses of one allocation
+struct Lane;       // the commands of one queue
+
+using EventPointer = std::shared_ptr<EventState>;
+
+std::shared_ptr<History> new_history();
+
+// Some bytes of an allocation. The memory layer derives from it what a command must keep alive.
+struct Footprint {
+    std::shared_ptr<History> history;
+    std::size_t begin = 0, end = SIZE_MAX;
+};
+
+struct Use {
+    std::shared_ptr<const Footprint> footprint;
+    bool writes;
+};
+
+class Steps;
+
+// It owns all that its work needs, since it may be held long after the call that made it. Only a
+// blocking one may refer to its caller's variables.
+struct Command {
+    enum class Role : std::uint8_t {
+        helper,   // is not recorded
+        marker,   // ends after all earlier commands of its queue
+        barrier,  // does so too, and all later ones wait for it
+        transfer,
+        kernel,
+    };
+
+    const char* name;
+    Role role = Role::helper;
+    Caller caller = {};
+    std::size_t bytes = 0; // that it moves
+    std::vector<Use> uses = {};
+    std::vector<EventPointer> after = {};
+    std::function<void(Steps&)> work = {}; // none for a marker or a barrier
+
+    bool blocking = false; // it has one step, and `submit` waits for it
+    bool want_event = false;
+    bool essential = false; // it runs whatever failed before it, as zeroing and unmapping must
+    EventPointer started_by = {};          // the first of several commands that make one activity
+    std::shared_ptr<const void> keep = {}; // host memory of `bytes`, which lives until it has ended
+};
+
+// The arguments that every clEnqueue function takes.
+struct Slot {
+    cl_command_queue queue;
+    cl_bool blocking;
+    cl_uint count;
+    const cl_event* waits;
+    cl_event* event;
+};
+
+// The driver's events of a command's steps.
+struct StepEvents {
+    std::vector<Handle<cl_event>> all;
+    cl_event start = nullptr, stop = nullptr; // of the first and the last step that is timed
+
+    cl_event last() const noexcept { return all.empty() ? nullptr : all.back().get(); }
+};
+
+// Gives a command's steps to the driver, each behind the one before.
+class Steps {
+public:
+    enum class Timed : bool { no, yes };
+    enum class Mode : std::uint8_t { plain, blocking, with_events };
+
+    Steps(Lane& lane, const Command& command, Mode mode, std::span<const cl_event> waits = {})
+        : lane_(lane), command_(command), mode_(mode), waits_(waits) {}
+
+    // Calls `cl_int enqueue(const Slot&)`, and throws if the driver turns the step down.
+    template <class Enqueue>
+    void operator()(const Enqueue& enqueue, Timed timed = Timed::yes) {
+        const Slot slot = next();
+        cl_int code = enqueue(slot);
+        if (code != CL_SUCCESS && may_retry(code))
+            code = enqueue(slot);
+        conclude(code, timed);
+    }
+
+    StepEvents take_events() noexcept { return std::move(events_); }
+
+private:
+    Slot next();
+    bool may_retry(cl_int code) const;
+    void conclude(cl_int code, Timed timed);
+
+    Lane& lane_;
+    const Command& command_;
+    Mode mode_;
+    std::span<const cl_event> waits_;
+    cl_event previous_ = nullptr, made_ = nullptr;
+    StepEvents events_;
+};
+
+} // namespace clinch::detail

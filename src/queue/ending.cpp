@@ -1,0 +1,245 @@
+// Noticing that commands have ended, and waiting until they have.
+#include "queue/courier.hpp"
+#include "queue/records.hpp"
+
+#include <algorithm>
+
+namespace clinch::detail {
+namespace {
+
+// A driver that has lost its device answers no query, and says so with the code.
+cl_int driver_status(cl_event event) noexcept {
+    cl_int status = CL_QUEUED;
+    const auto ask = [&] {
+        return loaded_api().clGetEventInfo.pointer(event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                                                   sizeof status, &status, nullptr);
+    };
+    const cl_int code = ask() == CL_SUCCESS ? CL_SUCCESS : ask();
+    return code != CL_SUCCESS ? code : status;
+}
+
+// Waits for an event, and returns its final status.
+cl_int driver_wait(cl_event event) noexcept {
+    const auto wait = loaded_api().clWaitForEvents.pointer;
+    cl_int code = wait(1, &event);
+    const cl_int status = driver_status(event);
+    if (status < 0)
+        return status;
+    // The command may still be using the caller's memory.
+    return code == CL_SUCCESS ? code : wait(1, &event);
+}
+
+void conclude(EventState& event, cl_int status, Chores& chores) {
+    // PoCL's status for any failed command is -1, which as a code means something else.
+    if (status == -1 && event.lane)
+        status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    std::unique_lock lock(event.scheduler->mutex);
+    // Some drivers call a command complete although what it waited for has failed.
+    std::vector<EventPointer> causes;
+    for (const Follow& follow : event.follows)
+        if (follow.shares_failure && !follow.event->ended())
+            causes.push_back(follow.event);
+    for (const EventPointer& cause : causes) {
+        lock.unlock();
+        const cl_int earlier = driver_status(cause->steps.last());
+        lock.lock();
+        if (earlier < 0)
+            end_event(*cause, earlier, chores);
+    }
+    end_event(event, status, chores);
+}
+
+void wait_until_ended(EventState& event) {
+    std::unique_lock lock(event.scheduler->mutex);
+    event.scheduler->released.wait(lock, [&] { return !event.held(); });
+    lock.unlock();
+    if (event.ended())
+        return;
+    const cl_int status = driver_wait(event.steps.last());
+    if (event.lane)
+        retire(*event.lane); // so that commands end in their order
+    Chores chores;
+    conclude(event, status, chores);
+}
+
+} // namespace
+
+std::vector<EventPointer> unfinished_before(const EventState& event) {
+    std::vector<EventPointer> open;
+    if (event.follows.empty())
+        return open;
+    for (std::vector todo{&event}; !todo.empty();) {
+        const EventState* next = todo.back();
+        todo.pop_back();
+        for (const Follow& follow : next->follows) {
+            if (!follow.event->ended())
+                open.push_back(follow.event);
+            else if (!follow.event->follows.empty())
+                todo.push_back(follow.event.get());
+        }
+    }
+    std::ranges::sort(open);
+    open.erase(std::unique(open.begin(), open.end()), open.end());
+    return open;
+}
+
+void end_event(EventState& event, cl_int status, Chores& chores) {
+    if (event.ended())
+        return;
+    const EventPointer self = event.shared_from_this();
+    chores.dropped.push_back(self);
+    inherit_failure(event);
+    if (status < 0 && !event.failure)
+        event.failure = {.code = status};
+    // What the driver failed may have ended ahead of what it followed, which is still to wait for.
+    const auto running = status < 0 ? unfinished_before(event) : std::vector<EventPointer>();
+    for (Follow& follow : std::exchange(event.follows, {}))
+        chores.dropped.push_back(std::move(follow.event));
+    for (const EventPointer& earlier : running)
+        if (earlier->lane)
+            event.follows.push_back({earlier, false});
+    const bool was_held = event.held();
+    event.phase = EventState::Phase::ended;
+    if (was_held)
+        release_followers(event, chores);
+
+    const cl_int outcome = event.failure ? event.failure->code : CL_COMPLETE;
+    for (auto& callback : std::exchange(event.callbacks, {}))
+        chores.calls.emplace_back([callback = std::move(callback), outcome] { callback(outcome); });
+    std::ranges::move(std::exchange(event.kept, {}), std::back_inserter(chores.dropped));
+    if (event.recorded)
+        chores.recorded.emplace_back(self, outcome);
+    if (!event.lane || event.is_bare)
+        return;
+
+    Lane& lane = *event.lane;
+    lane.kept_bytes -= event.kept_bytes;
+    lane.timeouts = 0;
+    if (status == CL_COMPLETE && lane.in_order)
+        lane.finished = std::max(lane.finished, event.number);
+    for (; !lane.pending.empty() && lane.pending.front()->ended(); lane.pending.pop_front())
+        chores.dropped.push_back(std::move(lane.pending.front()));
+    if (has_untold_failure(event))
+        note_failure(lane, self, chores);
+}
+
+bool poll(EventState& event, Chores& chores) {
+    if (event.phase != EventState::Phase::issued)
+        return event.ended();
+    cl_event raw = event.steps.last();
+    const cl_int status = driver_status(raw);
+    if (status > CL_COMPLETE)
+        return false;
+    if (status == CL_COMPLETE)
+        loaded_api().clWaitForEvents.pointer(1, &raw);
+    conclude(event, status, chores);
+    return true;
+}
+
+void retire(Lane& lane) {
+    for (;;) {
+        Chores chores;
+        std::unique_lock lock(lane.scheduler->mutex);
+        if (lane.pending.empty())
+            return;
+        const EventPointer oldest = lane.pending.front();
+        lock.unlock();
+        if (!poll(*oldest, chores))
+            return;
+    }
+}
+
+cl_int finish_issued(Lane& lane) {
+    const std::uint64_t sent = lane.sent;
+    const cl_int code = loaded_api().clFinish(lane.handle.get());
+    const std::scoped_lock lock(lane.scheduler->mutex);
+    if (code == CL_SUCCESS)
+        lane.finished = std::max(lane.finished, sent);
+    return code;
+}
+
+void finish(Lane& lane, Caller caller) {
+    api(caller);
+    std::unique_lock lock(lane.scheduler->mutex);
+    const std::vector<EventPointer> held = lane.held;
+    for (const EventPointer& event : held)
+        lane.scheduler->released.wait(lock, [&] { return !event->held(); });
+    lock.unlock();
+    const cl_int code = finish_issued(lane);
+    settle(lane, caller);
+    if (code != CL_SUCCESS)
+        throw_failure(lane, code, "waiting for the queue", caller);
+}
+
+cl_int status_of(EventState& event) {
+    {
+        Chores chores;
+        poll(event, chores);
+    }
+    const std::scoped_lock lock(event.scheduler->mutex);
+    if (event.failure)
+        return event.failure->code;
+    return event.ended() ? CL_COMPLETE : event.is_user ? CL_SUBMITTED : CL_QUEUED;
+}
+
+void wait(EventState& event, Caller caller) {
+    api(caller);
+    wait_until_ended(event);
+    if (status_of(event) < 0)
+        throw_failure(event, caller);
+}
+
+void wait_quietly(EventState& event) {
+    wait_until_ended(event);
+    for (;;) {
+        std::unique_lock lock(event.scheduler->mutex);
+        const std::vector<EventPointer> running = unfinished_before(event);
+        lock.unlock();
+        if (running.empty())
+            return;
+        for (const EventPointer& earlier : running)
+            wait_until_ended(*earlier);
+    }
+}
+
+void call_back(EventState& event, std::function<void(cl_int)> callback, Caller caller) {
+    api(caller);
+    start_courier();
+    Chores chores;
+    const std::scoped_lock lock(event.scheduler->mutex);
+    if (event.ended()) {
+        const cl_int outcome = event.failure ? event.failure->code : CL_COMPLETE;
+        chores.calls.emplace_back([callback = std::move(callback), outcome] { callback(outcome); });
+        return;
+    }
+    if (event.callbacks.empty() && !event.held())
+        chores.watched.push_back(event.shared_from_this());
+    event.callbacks.push_back(std::move(callback));
+}
+
+cl_event first_timed(const EventState& event) noexcept {
+    return (event.started_by ? *event.started_by : event).steps.start;
+}
+
+std::optional<std::pair<cl_ulong, cl_ulong>> span_of(const EventState& event) noexcept {
+    const auto get = loaded_api().clGetEventProfilingInfo.pointer;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    if (first_timed(event) == nullptr || event.steps.stop == nullptr ||
+        get(first_timed(event), CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr) !=
+            CL_SUCCESS ||
+        get(event.steps.stop, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) != CL_SUCCESS ||
+        end < start)
+        return std::nullopt;
+    return std::pair(start, end);
+}
+
+std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) noexcept {
+    if (event.held() || (!event.ended() && driver_status(event.steps.last()) > CL_COMPLETE))
+        return std::nullopt;
+    const auto span = span_of(event);
+    const std::scoped_lock lock(event.scheduler->mutex);
+    return std::chrono::nanoseconds(span && !event.failure ? span->second - span->first : 0);
+}
+
+} // namespace clinch::detail

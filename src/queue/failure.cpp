@@ -1,0 +1,128 @@
+// How a failure spreads, and how it is told.
+#include "queue/records.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace clinch::detail {
+namespace {
+
+std::string title_of(const EventState& event) {
+    return fmt::format("{}{}", event.role == Command::Role::kernel ? "kernel " : "", event.name);
+}
+
+// The first failure of those that led to this one.
+std::string cause_of(const EventState& event) {
+    if (event.abandoned)
+        return "the last handle to a user event went before it was completed";
+    const Failure& failure = *event.failure;
+    return !failure.cause.empty()
+               ? failure.cause
+               : fmt::format("{} failed with {}", title_of(event), error_name(failure.code));
+}
+
+// The message names the cause, so the commands that it failed with are told as well.
+void mark_thrown(Failure& failure, Chores& chores) {
+    failure.thrown = true;
+    for (const auto& each : failure.sources) {
+        if (EventPointer source = each.lock()) {
+            source->failure->thrown = true;
+            chores.dropped.push_back(std::move(source));
+        }
+    }
+}
+
+} // namespace
+
+void inherit_failure(EventState& event) {
+    if (event.failure)
+        return;
+    for (const auto& [earlier, shares_failure] : event.follows) {
+        if (!shares_failure || !earlier->failure)
+            continue;
+        if (!event.failure)
+            event.failure = {.code = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                             .cause = cause_of(*earlier)};
+        event.failure->sources.push_back(earlier);
+    }
+}
+
+bool has_untold_failure(const EventState& event) {
+    return event.failure && !event.failure->thrown &&
+           (event.held() || event.number > event.lane->told);
+}
+
+void note_failure(Lane& lane, const EventPointer& event, Chores& chores) {
+    // One is enough for a wait to throw, and `told` covers the others.
+    constexpr std::size_t most = 64;
+    if (lane.closed)
+        return;
+    std::erase_if(lane.failures, [&](const EventPointer& each) {
+        if (has_untold_failure(*each))
+            return false;
+        chores.dropped.push_back(each);
+        return true;
+    });
+    if (lane.failures.size() < most)
+        lane.failures.push_back(event);
+    lane.last_failed = std::max(lane.last_failed, event->number);
+}
+
+void settle(Lane& lane, Caller caller) {
+    retire(lane);
+    Chores chores;
+    std::unique_lock lock(lane.scheduler->mutex);
+    if (lane.failures.empty())
+        return;
+    const std::vector<EventPointer> failures = std::exchange(lane.failures, {});
+    const auto first = std::ranges::find_if(
+        failures, [](const EventPointer& event) { return has_untold_failure(*event); });
+    for (const EventPointer& event : failures)
+        mark_thrown(*event->failure, chores);
+    // Out of order, a command with a lower number may still be running, and fail later.
+    if (lane.in_order || lane.pending.empty())
+        lane.told = lane.last_failed;
+    lock.unlock();
+    if (first != failures.end())
+        throw_failure(**first, caller);
+}
+
+void throw_failure(EventState& event, Caller caller) {
+    Chores chores;
+    std::unique_lock lock(event.scheduler->mutex);
+    mark_thrown(*event.failure, chores);
+    const Failure failure = *event.failure;
+    lock.unlock();
+    if (failure.refusal)
+        std::rethrow_exception(failure.refusal);
+    if (event.lane)
+        throw_failure(*event.lane, failure.code, title_of(event), caller, failure.cause);
+    if (event.abandoned)
+        throw Error(failure.code, cause_of(event), caller);
+    throw_failure(failure.code, event.name, caller);
+}
+
+void throw_failure(Lane& lane, cl_int code, std::string_view tried, Caller caller,
+                   std::string_view cause) {
+    std::unique_lock lock(lane.scheduler->mutex);
+    const auto last_kernels = lane.last_kernels;
+    lock.unlock();
+    constexpr cl_int nvidia_kernel_fault = -9999;
+    const auto launched = std::span(last_kernels.begin(), std::ranges::find(last_kernels, nullptr));
+    std::string more;
+    if (!cause.empty())
+        more = fmt::format("; {}", cause);
+    else if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+        more = fmt::format("; it has {} in all, and the pool is already emptied",
+                           format_bytes(lane.device.global_memory()));
+    else if (!launched.empty() && (code == nvidia_kernel_fault || code == CL_OUT_OF_RESOURCES ||
+                                   code == CL_INVALID_COMMAND_QUEUE ||
+                                   code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+        more =
+            fmt::format("; the last kernels launched, newest first: {}", fmt::join(launched, ", "));
+    fail(code, caller, "{} failed on {}: {}{}", tried, lane.device.name(), error_meaning(code),
+         more);
+}
+
+} // namespace clinch::detail

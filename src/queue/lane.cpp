@@ -1,0 +1,128 @@
+// A queue's life in the scheduler, from its making to its last handle or the program's exit.
+#include "device/state.hpp"
+#include "queue/courier.hpp"
+#include "queue/records.hpp"
+#include "queue/registry.hpp"
+
+#include <thread>
+
+namespace clinch::detail {
+namespace {
+
+// Waits for the commands that the driver has, unless a gate could keep them for good.
+void drain(Lane& lane, bool raw_commands_too) {
+    std::unique_lock lock(lane.scheduler->mutex);
+    const bool busy = lane.finished != lane.sent || (raw_commands_too && lane.exposed);
+    lock.unlock();
+    if (busy && !is_gated(lane) && finish_issued(lane) != CL_SUCCESS)
+        finish_issued(lane);
+    retire(lane);
+}
+
+// A driver that is compiling or running a kernel while the process unloads it crashes.
+void drain_at_exit(bool last) {
+    constexpr auto patience = std::chrono::seconds(2);
+    // If exit() was called from a signal handler, its thread may hold a scheduler for good.
+    auto deadline = Clock::now() + patience;
+    for (const auto& lane : registry<Lane>().all())
+        while (!std::unique_lock(lane->scheduler->mutex, std::try_to_lock))
+            if (std::this_thread::yield(); Clock::now() > deadline)
+                return;
+    const auto drain_all = [] {
+        for (const auto& lane : registry<Lane>().all())
+            drain(*lane, true);
+    };
+    drain_all();
+    // Callbacks may launch more, and one of them may be what called exit().
+    deadline = Clock::now() + patience;
+    while (Clock::now() < deadline && wait_for_courier(deadline))
+        drain_all();
+    stop_courier();
+    drain_all();
+    if (last)
+        close_recorder();
+}
+
+} // namespace
+
+std::shared_ptr<Scheduler> scheduler_of(cl_context context, std::size_t devices, Caller caller) {
+    return registry<Scheduler>().find_or_add(context, [&] {
+        auto scheduler = std::make_shared<Scheduler>();
+        scheduler->context = Handle<cl_context>::retain(context, caller);
+        scheduler->one_device = devices == 1;
+        return scheduler;
+    });
+}
+
+std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Device& device,
+                                Handle<cl_command_queue> handle,
+                                cl_command_queue_properties properties, bool exposed) {
+    static std::atomic<std::uint64_t> made{0};
+    on_exit(drain_at_exit);
+    // A queue that is adopted again goes on where it was.
+    auto opened = registry<Lane>().find_or_add(handle.get(), [&] {
+        auto lane = std::make_shared<Lane>(device);
+        lane->scheduler = std::move(scheduler);
+        lane->handle = std::move(handle);
+        lane->in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+        // An event costs a GPU the time of several launches.
+        lane->next_stride = lane->stride = device.kind() >= DeviceKind::cpu ? 256 : 1024;
+        lane->track =
+            std::make_shared<Track>(Track{fmt::format("queue {}: {}", ++made, device.name()), {}});
+        lane->exposed = exposed;
+        lane->may_pause_profiling = !exposed && habits_of(device).switches_profiling;
+        return lane;
+    });
+    const std::scoped_lock lock(opened->scheduler->mutex);
+    opened->closed = false;
+    return opened;
+}
+
+void close_lane(Lane& lane) noexcept {
+    if (!driver_alive())
+        return;
+    best_effort([&] {
+        if (!in_callback())
+            drain(lane, false);
+        std::unique_lock lock(lane.scheduler->mutex);
+        lane.closed = true;
+        const std::vector<EventPointer> untold = std::exchange(lane.failures, {});
+        const bool idle = lane.held_count == 0 && lane.pending.empty() &&
+                          (lane.finished == lane.sent || !in_callback());
+        lock.unlock();
+        // The marker holds the lane, which some drivers would wait for if it were released now.
+        if (!idle)
+            call_back(*submit_marker(lane, {}, {}), [](cl_int) {}, {});
+    });
+}
+
+cl_command_queue expose(Lane& lane) noexcept {
+    if (!forked() && !lane.exposed)
+        best_effort([&] {
+            std::unique_lock turn(lane.turn);
+            lane.may_pause_profiling = false;
+            pause_profiling(lane, false);
+            lane.exposed = true;
+            turn.unlock();
+            std::unique_lock lock(lane.scheduler->mutex);
+            const std::vector<EventPointer> held = lane.held;
+            lock.unlock();
+            for (const EventPointer& event : held)
+                force_issue(*event);
+        });
+    return lane.handle.get();
+}
+
+void flush(Lane& lane, Caller caller) {
+    if (const cl_int code = api(caller).clFlush(lane.handle.get()); code != CL_SUCCESS)
+        throw_failure(lane, code, "flushing the queue", caller);
+}
+
+void retire_everywhere() {
+    if (forked())
+        return;
+    for (const auto& lane : registry<Lane>().all())
+        retire(*lane);
+}
+
+} // namespace clinch::detail

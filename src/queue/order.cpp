@@ -1,0 +1,354 @@
+// Accepting a command: what it must follow, and the notes for those that come after it.
+#include "queue/records.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace clinch::detail {
+namespace {
+
+using Entry = History::Entry;
+using Role = Command::Role;
+
+constexpr std::size_t most_entries = 64;
+constexpr unsigned events_after_crossing = 16;
+
+Claim claim_of(const Use& use, const Scheduler& scheduler) {
+    const Footprint& bytes = *use.footprint;
+    if (bytes.history->crowded)
+        return {0, SIZE_MAX, true};
+    return scheduler.one_device ? Claim{bytes.begin, bytes.end, use.writes}
+                                : Claim{0, SIZE_MAX, use.writes};
+}
+
+bool conflict(const Claim& a, const Claim& b) {
+    return (a.writes || b.writes) && a.begin < b.end && b.begin < a.end;
+}
+
+bool spoils(const Entry& entry) {
+    return entry.claim.writes && entry.event && has_untold_failure(*entry.event);
+}
+
+bool is_over(const Entry& entry) {
+    if (!entry.event)
+        return entry.number <= entry.lane->finished;
+    return entry.event->ended() && !spoils(entry) && unfinished_before(*entry.event).empty();
+}
+
+// Whether a new command of the lane comes after the entry's with no help.
+bool is_ahead_on(const Lane& lane, const Entry& entry) {
+    return entry.event ? lane.orders(*entry.event) && !entry.event->failure
+                       : entry.lane.get() == &lane;
+}
+
+template <class Predicate>
+void forget(History& history, const Lane& lane, Chores& chores, Predicate predicate) {
+    std::erase_if(history.entries, [&](const Entry& entry) {
+        if (!predicate(entry))
+            return false;
+        if (entry.event)
+            chores.dropped.push_back(entry.event);
+        else if (entry.lane.get() != &lane)
+            chores.dropped.push_back(entry.lane);
+        return true;
+    });
+}
+
+// An event that ends no earlier than the entry's command.
+EventPointer event_after(const Entry& entry, Chores& chores) {
+    if (entry.event)
+        return entry.event;
+    Lane& lane = *entry.lane;
+    const auto later = std::find_if(
+        std::ranges::lower_bound(lane.pending, entry.number, {}, &EventState::number),
+        lane.pending.end(), [](const EventPointer& event) { return !event->failure; });
+    if (later != lane.pending.end())
+        return *later;
+    if (!lane.checkpoint) {
+        lane.checkpoint = new_checkpoint(lane);
+        lane.ready.push_front(lane.checkpoint);
+        chores.ready.push_back(entry.lane);
+    }
+    return lane.checkpoint;
+}
+
+// Forgets the uses that are over. Returns whether the command's memory lets it go with no event.
+bool tidy_uses(const Lane& lane, const Command& command, Chores& chores) {
+    bool plain = true;
+    for (const Use& use : command.uses) {
+        History& history = *use.footprint->history;
+        forget(history, lane, chores, is_over);
+        history.crowded = history.entries.size() > most_entries;
+        const Claim claim = claim_of(use, *lane.scheduler);
+        for (const Entry& entry : history.entries) {
+            if (!conflict(claim, entry.claim) || is_ahead_on(lane, entry))
+                continue;
+            plain = false;
+            if (entry.lane.get() != &lane)
+                history.wants_events = events_after_crossing;
+        }
+        // A blocking command has ended before another queue can come to it.
+        if (history.wants_events != 0 && !command.blocking) {
+            --history.wants_events;
+            plain = false;
+        }
+    }
+    return plain;
+}
+
+void note_uses(Lane& lane, const Command& command, const EventPointer& event, Chores& chores) {
+    for (const Use& use : command.uses) {
+        History& history = *use.footprint->history;
+        const Claim claim = claim_of(use, *lane.scheduler);
+        // Whoever would follow an entry that goes now follows this command, and so that one too.
+        forget(history, lane, chores, [&](const Entry& entry) {
+            const bool earlier_read = !entry.claim.writes && lane.in_order &&
+                                      entry.lane.get() == &lane &&
+                                      !(entry.event && entry.event->is_bare);
+            return claim.begin <= entry.claim.begin && entry.claim.end <= claim.end &&
+                   (claim.writes || earlier_read);
+        });
+        history.entries.push_back({claim, lane.shared_from_this(), lane.sent + 1, event});
+    }
+}
+
+void follow(const EventPointer& event, const EventPointer& earlier, bool shares_failure) {
+    event->follows.push_back({earlier, shares_failure});
+    if (earlier->held()) {
+        earlier->followers.push_back(event);
+        ++event->blockers;
+    }
+}
+
+void follow_uses(Lane& lane, const Command& command, const EventPointer& event, Chores& chores) {
+    for (const Use& use : command.uses) {
+        const Claim claim = claim_of(use, *lane.scheduler);
+        for (const Entry& entry : use.footprint->history->entries) {
+            if (!conflict(claim, entry.claim) || (!entry.event && entry.lane.get() == &lane))
+                continue;
+            const bool may_spoil =
+                entry.claim.writes && entry.event && (!entry.event->failure || spoils(entry));
+            follow(event, event_after(entry, chores), may_spoil && !command.essential);
+        }
+    }
+}
+
+// Puts the event among the lane's held commands, or makes it ready.
+void line_up(Lane& lane, const Command& command, const EventPointer& event) {
+    if (lane.barrier)
+        follow(event, lane.barrier, !command.essential);
+    if (lane.in_order || command.role == Role::marker || command.role == Role::barrier) {
+        for (const EventPointer& earlier : lane.held)
+            if (earlier->held())
+                follow(event, earlier, false);
+        lane.held.clear();
+    }
+    ++lane.held_count;
+    lane.held.push_back(event);
+    if (command.role == Role::barrier)
+        lane.barrier = event;
+    if (event->blockers == 0)
+        lane.ready.push_back(event);
+}
+
+void note_kernel(Lane& lane, const Command& command) {
+    if (command.role == Role::kernel && lane.last_kernels[0] != command.name) {
+        std::shift_right(lane.last_kernels.begin(), lane.last_kernels.end(), 1);
+        lane.last_kernels[0] = command.name;
+    }
+}
+
+void check_named_events(const Lane& lane, const Command& command) {
+    for (const EventPointer& event : command.after) {
+        if (event->scheduler != lane.scheduler)
+            refuse(CL_INVALID_CONTEXT, command.caller,
+                   "{} cannot wait for an event of another context; call its wait() first",
+                   command.name);
+        if (status_of(*event) < 0)
+            throw_failure(*event, command.caller);
+    }
+}
+
+// Each event that holds the track may yet be asked for its time.
+void pause_unused_profiling(Lane& lane) {
+    if (lane.may_pause_profiling)
+        pause_profiling(lane, lane.track.use_count() == 1);
+}
+
+void send_plain(Lane& lane, const Command& command) {
+    struct Count {
+        Lane& lane; // NOLINT(*-avoid-const-or-ref-data-members)
+        ~Count() { lane.sent.store(lane.sent + 1, std::memory_order_release); }
+    } const even_if_refused{lane};
+    pause_unused_profiling(lane);
+    Steps steps(lane, command, Steps::Mode::plain);
+    command.work(steps);
+}
+
+// The driver's own blocking call is quicker than an event and a wait. Other threads go on
+// meanwhile; those of their commands that need the same bytes are held behind `event`.
+void run_blocking(Lane& lane, const Command& command, EventState& event, std::uint64_t behind) {
+    std::exception_ptr refusal;
+    try {
+        Steps steps(lane, command, Steps::Mode::blocking);
+        command.work(steps);
+    } catch (...) {
+        refusal = std::current_exception();
+    }
+    {
+        Chores chores;
+        const std::scoped_lock lock(lane.scheduler->mutex);
+        if (!refusal)
+            lane.finished = std::max(lane.finished, behind);
+        end_event(event, CL_COMPLETE, chores);
+    }
+    if (refusal)
+        std::rethrow_exception(refusal);
+    settle(lane, command.caller);
+}
+
+// What is left for the caller of `submit` to do, with no lock, once its command has an event.
+void see_off(Lane& lane, EventState& event, bool blocking, Caller caller) {
+    if (lane.exposed)
+        force_issue(event); // the caller's next raw command must come behind it
+    std::unique_lock lock(lane.scheduler->mutex);
+    const bool refused = event.failure && event.failure->refusal;
+    const std::size_t own_bytes = event.kept_bytes;
+    lock.unlock();
+    if (refused)
+        throw_failure(event, caller);
+    if (blocking) {
+        wait_quietly(event);
+        settle(lane, caller);
+        wait(event, caller);
+    } else if (!event.held()) {
+        pace(lane, own_bytes);
+    }
+}
+
+} // namespace
+
+std::shared_ptr<History> new_history() { return std::make_shared<History>(); }
+
+EventPointer new_event(Lane& lane, const Command& command, bool recorded) {
+    auto event = std::make_shared<EventState>();
+    event->scheduler = lane.scheduler;
+    event->lane = lane.shared_from_this();
+    event->name = command.name;
+    event->role = command.role;
+    event->bytes = command.bytes;
+    event->started_by = command.started_by;
+    event->recorded = recorded;
+    if (command.want_event || event->recorded)
+        event->track = lane.track;
+    if (command.keep) {
+        event->kept.push_back(command.keep);
+        event->kept_bytes = command.bytes;
+    }
+    return event;
+}
+
+EventPointer new_checkpoint(Lane& lane) {
+    auto marker = std::make_shared<const Command>(Command{.name = "marker", .role = Role::marker});
+    EventPointer event = new_event(lane, *marker, false);
+    event->command = std::move(marker);
+    ++lane.held_count;
+    return event;
+}
+
+EventPointer submit(Lane& lane, Command&& command) {
+    const Caller caller = command.caller;
+    const bool blocking = command.blocking;
+    const bool recorded = command.role >= Role::transfer && recording();
+    api(caller);
+    check_named_events(lane, command);
+    EventPointer event;
+    {
+        Chores chores;
+        std::unique_lock turn(lane.turn);
+        std::unique_lock lock(lane.scheduler->mutex);
+        note_kernel(lane, command);
+        const bool plain = tidy_uses(lane, command, chores) && lane.in_order &&
+                           lane.held_count == 0 && command.work && command.after.empty() &&
+                           !command.want_event && !command.keep && !recorded;
+        if (plain && blocking) {
+            event = new_event(lane, command, false);
+            event->is_bare = true;
+            note_uses(lane, command, event, chores);
+            lock.unlock();
+            pause_unused_profiling(lane);
+            const std::uint64_t behind = lane.sent;
+            lane.next_stride = behind + lane.stride;
+            turn.unlock();
+            run_blocking(lane, command, *event, behind);
+            return nullptr;
+        }
+        if (plain && lane.sent < lane.next_stride && lane.kept_bytes <= most_kept_bytes) {
+            note_uses(lane, command, nullptr, chores);
+            lock.unlock();
+            send_plain(lane, command);
+            return nullptr;
+        }
+        lane.next_stride = lane.sent + lane.stride;
+        event = new_event(lane, command, recorded);
+        for (const EventPointer& named : command.after)
+            follow(event, named, true);
+        follow_uses(lane, command, event, chores);
+        note_uses(lane, command, event, chores);
+        line_up(lane, command, event);
+        event->command = std::make_shared<const Command>(std::move(command));
+        lock.unlock();
+        issue_ready(lane, chores);
+    }
+    see_off(lane, *event, blocking, caller);
+    return event;
+}
+
+EventPointer submit_marker(Lane& lane, std::vector<EventPointer> after, Caller caller) {
+    return submit(lane, {.name = "marker",
+                         .role = Role::marker,
+                         .caller = caller,
+                         .after = std::move(after),
+                         .want_event = true});
+}
+
+std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footprint) {
+    std::vector<EventPointer> events;
+    Chores chores;
+    const std::scoped_lock lock(scheduler.mutex);
+    for (const Entry& entry : footprint.history->entries)
+        if (conflict({footprint.begin, footprint.end, true}, entry.claim) && !is_over(entry))
+            events.push_back(event_after(entry, chores));
+    return events;
+}
+
+void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
+                    const std::shared_ptr<const void>& object, std::size_t bytes) {
+    const auto events = users_of(scheduler, footprint);
+    const std::scoped_lock lock(scheduler.mutex);
+    for (const EventPointer& event : events) {
+        if (event->ended())
+            continue;
+        event->kept.push_back(object);
+        if (!event->held()) {
+            event->kept_bytes += bytes;
+            event->lane->kept_bytes += bytes;
+        }
+    }
+}
+
+bool is_idle(Scheduler& scheduler, const History& history) {
+    const std::scoped_lock lock(scheduler.mutex);
+    return std::ranges::all_of(history.entries, is_over);
+}
+
+bool is_free_for(Lane& lane, const History& history) {
+    const std::scoped_lock lock(lane.scheduler->mutex);
+    // Behind a gate, a use may yet fail, and its memory's next owner has no part in that.
+    const bool gated = !lane.scheduler->gates.empty() && lane.finished < lane.last_waiting;
+    return std::ranges::all_of(history.entries, [&](const Entry& entry) {
+        return is_over(entry) || (!gated && is_ahead_on(lane, entry));
+    });
+}
+
+} // namespace clinch::detail

@@ -1,0 +1,208 @@
+// The scheduler's records, and what its files share. Nothing outside queue/ includes this.
+// The protocol is in scheduler.hpp.
+#pragma once
+
+#include "driver/fail.hpp"
+#include "queue/recorder.hpp"
+#include "queue/scheduler.hpp"
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+
+namespace clinch::detail {
+
+struct Scheduler {
+    Handle<cl_context> context;
+    bool one_device = true; // memory moves between devices whole, so there slices do not overlap
+
+    std::mutex mutex;
+    std::condition_variable released; // an event is no longer held
+    std::deque<EventPointer> gates;   // that issued commands wait for; empty once all have ended
+};
+
+struct Follow {
+    EventPointer event;
+    bool shares_failure;
+};
+
+struct Failure {
+    cl_int code;
+    std::string cause = {}; // if it failed because another did: the first to fail, and how
+    std::vector<std::weak_ptr<EventState>> sources = {}; // those that it failed with
+    std::exception_ptr refusal = {};                     // if the driver turned it down
+    bool thrown = false;
+};
+
+struct EventState : std::enable_shared_from_this<EventState> {
+    enum class Phase : std::uint8_t { held, issued, ended };
+
+    // Fixed when it is made.
+    std::shared_ptr<Scheduler> scheduler;
+    std::shared_ptr<Lane> lane; // null for user events and adopted ones
+    const char* name = "";
+    Command::Role role = Command::Role::helper;
+    std::size_t bytes = 0;
+    bool is_user = false;
+    bool is_bare = false; // of a blocking call that runs beside its queue's turn, with no event
+    bool recorded = false;
+    std::shared_ptr<Track> track;              // set if anyone may ask for its time
+    EventPointer started_by;
+
+    // Written under the mutex. For a command they are fixed once it is not held.
+    std::atomic<Phase> phase{Phase::held};
+    StepEvents steps;
+    std::uint64_t number = 0;
+    Clock::time_point issued_at; // if it is recorded
+
+    // Guarded by the mutex.
+    std::shared_ptr<const Command> command; // while it is held
+    std::vector<Follow> follows; // once it has ended, only those that a failure did not wait for
+    std::vector<EventPointer> followers; // held behind it
+    std::size_t blockers = 0;            // held events that it follows
+    std::optional<Failure> failure;
+    std::vector<std::shared_ptr<const void>> kept;
+    std::size_t kept_bytes = 0;
+    std::vector<std::function<void(cl_int)>> callbacks;
+    bool is_gate = false; // it is among the scheduler's gates
+
+    std::atomic<bool> exposed{false};   // the user has its raw handle, and may end it with that
+    std::atomic<bool> abandoned{false}; // a user event that was open when its last handle went
+
+    bool held() const noexcept { return phase == Phase::held; }
+    bool ended() const noexcept { return phase == Phase::ended; }
+};
+
+struct Lane : std::enable_shared_from_this<Lane> {
+    explicit Lane(const Device& target) : device(target) {}
+
+    // Fixed when it is made.
+    std::shared_ptr<Scheduler> scheduler;
+    Device device;
+    Handle<cl_command_queue> handle;
+    bool in_order = true;
+    std::uint64_t stride = 0; // one command in so many gets an event, to tell how far it has got
+    std::shared_ptr<Track> track;
+
+    // Written under the turn.
+    std::mutex turn;
+    std::atomic<std::uint64_t> sent{0}; // the number of the last command that the driver has
+    std::atomic<bool> exposed{false};
+    bool may_pause_profiling = false, profiling_paused = false;
+    std::uint64_t next_stride = 0;
+
+    // Guarded by the scheduler's mutex.
+    std::uint64_t finished = 0;       // all commands up to this number have ended
+    std::uint64_t last_waiting = 0;   // the last command that was given a wait list
+    std::uint64_t last_failed = 0;
+    std::uint64_t told = 0;           // failures up to this number have been thrown
+    std::vector<EventPointer> held;   // those that the next marker must follow; empty if none is
+    std::size_t held_count = 0;       // of all its held commands
+    EventPointer barrier, checkpoint; // the last of each, while it is held
+    std::deque<EventPointer> ready;   // held, but only until someone has the turn
+    std::deque<EventPointer> pending; // issued, by number
+    std::size_t kept_bytes = 0;       // of those
+    std::vector<EventPointer> failures;
+    std::array<const char*, 4> last_kernels{};
+    bool closed = false; // no Queue stands for it, so no wait will ask for its failures
+    std::size_t unretired = 0; // commands with events since the last look at the oldest
+    unsigned timeouts = 0; // of pacing, since a command last ended
+
+    // Whether the queue's own order puts later commands behind this one.
+    bool orders(const EventState& event) const noexcept {
+        return in_order && event.lane.get() == this && !event.held();
+    }
+};
+
+// Which bytes a command uses, and how.
+struct Claim {
+    std::size_t begin, end;
+    bool writes;
+};
+
+// Guarded by the scheduler's mutex.
+struct History {
+    struct Entry {
+        Claim claim;
+        std::shared_ptr<Lane> lane;
+        std::uint64_t number; // on the lane, if it has no event
+        EventPointer event;
+    };
+    std::vector<Entry> entries;
+    bool crowded = false;      // the next use counts as a write of all of it, and replaces them all
+    unsigned wants_events = 0; // for so many more uses, since it has crossed queues
+};
+
+// What is found under the mutex and must be done outside it and every turn. Declare it before the
+// locks: its destructor does the work.
+class Chores {
+public:
+    Chores() = default;
+    Chores(const Chores&) = delete;
+    Chores& operator=(const Chores&) = delete;
+    ~Chores() {
+        if (!ready.empty() || !watched.empty() || !recorded.empty() || !calls.empty())
+            run();
+    }
+
+    std::vector<std::shared_ptr<Lane>> ready; // that have commands to issue
+    std::vector<EventPointer> watched;        // issued, with callbacks
+    std::vector<std::pair<EventPointer, cl_int>> recorded;
+    std::vector<std::function<void()>> calls;
+    std::vector<std::shared_ptr<const void>> dropped;
+
+private:
+    void run() noexcept;
+};
+
+// Under the mutex.
+
+// A held event for a command of the lane.
+EventPointer new_event(Lane& lane, const Command& command, bool recorded);
+// A marker that goes ahead of the lane's held commands, to end after all that the driver has.
+EventPointer new_checkpoint(Lane& lane);
+// Lets go of those that were held behind an event which no longer is.
+void release_followers(EventState& event, Chores& chores);
+void end_event(EventState& event, cl_int status, Chores& chores);
+// Takes over the failures of those that it follows and shares failure with.
+void inherit_failure(EventState& event);
+// Whether it has failed, and no call has thrown that.
+bool has_untold_failure(const EventState& event);
+// Keeps an ended command's failure for the next wait on its queue.
+void note_failure(Lane& lane, const EventPointer& event, Chores& chores);
+// What has yet to end of those that it follows, looking through the failed ones.
+std::vector<EventPointer> unfinished_before(const EventState& event);
+
+// Under the turn.
+
+void issue_ready(Lane& lane, Chores& chores);
+void pause_profiling(Lane& lane, bool paused) noexcept;
+
+// Outside the mutex.
+
+// Asks the driver, and ends the event if it is over. Returns whether it has ended.
+bool poll(EventState& event, Chores& chores);
+// Ends the lane's commands from the oldest on, as far as they are over.
+void retire(Lane& lane);
+// Retires, and throws if a command has failed and that was not yet thrown.
+void settle(Lane& lane, Caller caller);
+// Waits for all that the driver has of the lane. Returns the driver's code.
+cl_int finish_issued(Lane& lane);
+// Makes gates of the user events that it is held behind, and waits until it is issued.
+void force_issue(EventState& event);
+// Sleeps while the host is too far ahead. `own_bytes` are kept for the newest command.
+void pace(Lane& lane, std::size_t own_bytes);
+[[noreturn]] void throw_failure(EventState& event, Caller caller);
+[[noreturn]] void throw_failure(Lane& lane, cl_int code, std::string_view tried, Caller caller,
+                                std::string_view cause = {});
+// The device's time stamps, if the command has ended and they are sane.
+std::optional<std::pair<cl_ulong, cl_ulong>> span_of(const EventState& event) noexcept;
+cl_event first_timed(const EventState& event) noexcept;
+
+// What a queue may keep of host memory for its commands before the host must wait.
+inline constexpr std::size_t most_kept_bytes = std::size_t{256} << 20;
+
+} // namespace clinch::detail
