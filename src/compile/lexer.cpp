@@ -37,6 +37,19 @@ bool has_trigraph(std::string_view text) {
     return false;
 }
 
+bool has_trigraph_that_counts(std::string_view text) {
+    if (!has_trigraph(text))
+        return false;
+    Lexer lexer(text);
+    while (lexer.next().kind != Token::Kind::end) {
+        // With two more characters, for one that only starts in the token.
+        const std::size_t start = lexer.token_start();
+        if (has_trigraph(text.substr(start, lexer.token_end() - start + 2)))
+            return true;
+    }
+    return text.find("?\?/") != std::string_view::npos;
+}
+
 Lexer::Lexer(std::string_view text) {
     text_.reserve(text.size());
     std::size_t done = 0;

@@ -56,5 +56,7 @@ private:
 bool is_identifier(std::string_view text);
 // Some compilers take two question marks and a sign for another character. The lexer does not.
 bool has_trigraph(std::string_view text);
+// In a comment only the one for a backslash counts, since it may join lines.
+bool has_trigraph_that_counts(std::string_view text);
 
 } // namespace clinch::detail

@@ -54,7 +54,7 @@ struct Vocabulary {
     WordList atomics{"add sub xchg inc dec cmpxchg min max and or xor"};
     WordList constants{
         "M_ FLT_ DBL_ HALF_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ LONG_ ULONG_ "
-        "CLK_NORMALIZED_ CLK_ADDRESS_ CLK_FILTER_"};
+        "CLK_NORMALIZED_ CLK_ADDRESS_ CLK_FILTER_ CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE"};
     WordList reserved{"local asm extern barrier mem_fence read_mem_fence write_mem_fence printf "
                       "wait_group_events enqueue_kernel to_local get_fence"};
     WordList reserved_prefixes{

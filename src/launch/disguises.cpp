@@ -43,16 +43,29 @@ bool has_unpaired_brackets(const Piece* macro) {
            brackets.depth() != 0;
 }
 
-// The tokens whose innermost parentheses may hold a macro's arguments: any that do not follow a
-// word which is no macro, as those of a function's call do.
-std::vector<std::string_view> possible_arguments(const Piece& piece, const Outline& outline) {
+// Whether a macro with parameters is named without its arguments, as in `APPLY(MAX, (1, 2))`.
+bool passes_a_macro_on(const Piece& piece, const Outline& outline) {
+    const auto has_parameters = [](const auto& macro) { return !macro.second.parameters.empty(); };
+    for (std::size_t at = 0; at < piece.tokens.size(); ++at) {
+        const auto [first, last] = outline.macros.equal_range(piece.tokens[at].text);
+        if (token_at(piece.tokens, at + 1) != "(" && std::any_of(first, last, has_parameters))
+            return true;
+    }
+    return false;
+}
+
+// The tokens whose innermost parentheses may hold a macro's arguments. Those are the ones after a
+// macro's name. Where macros are passed on, they are all but those of a function's call.
+std::vector<std::string_view> possible_arguments(const Piece& piece, const Outline& outline,
+                                                 bool passed_on) {
     std::vector<std::string_view> found;
     std::vector<bool> open; // for each parenthesis, whether it may
     Token before = no_token;
     for (const Token& token : piece.tokens) {
+        const bool may_be_function =
+            before.kind == Token::Kind::word && !piece.is_parameter(before);
         if (token == "(")
-            open.push_back(before.kind != Token::Kind::word || piece.is_parameter(before) ||
-                           outline.macros.contains(before.text));
+            open.push_back(outline.macros.contains(before.text) || (passed_on && !may_be_function));
         else if (token == ")" && !open.empty())
             open.pop_back();
         else if (!open.empty() && open.back())
@@ -62,19 +75,29 @@ std::vector<std::string_view> possible_arguments(const Piece& piece, const Outli
     return found;
 }
 
-// So could a macro of several parameters that is given braces, since only parentheses hold an
-// argument together: with `#define SWAP(a, b) b a`, `SWAP({, })` is `} {`.
+bool has_brace_outside_parentheses(const Piece* macro) {
+    int depth = 0;
+    for (const Token& token : macro->tokens) {
+        depth += token == "(" ? 1 : token == ")" ? -1 : 0;
+        if (token == "{" && depth == 0)
+            return true;
+    }
+    return false;
+}
+
+// A macro of several parameters that is given braces could end a function too, since only
+// parentheses hold an argument together: with `#define SWAP(a, b) b a`, `SWAP({, })` is `} {`.
 bool may_tear_braces(const std::vector<const Piece*>& used, const Outline& outline) {
     if (std::ranges::none_of(used, [](const Piece* piece) { return piece->parameters.size() > 1; }))
         return false;
+    const bool passed_on = std::ranges::any_of(
+        used, [&](const Piece* piece) { return passes_a_macro_on(*piece, outline); });
     std::vector<std::string_view> arguments;
     for (const Piece* piece : used)
-        std::ranges::copy(possible_arguments(*piece, outline), std::back_inserter(arguments));
-    const auto has_brace = [](const Piece* macro) {
-        return std::ranges::count(macro->tokens, "{", &Token::text) != 0;
-    };
+        std::ranges::copy(possible_arguments(*piece, outline, passed_on),
+                          std::back_inserter(arguments));
     return std::ranges::count(arguments, "{") != 0 ||
-           std::ranges::any_of(follow(arguments, {&outline.macros}), has_brace);
+           std::ranges::any_of(follow(arguments, {&outline.macros}), has_brace_outside_parentheses);
 }
 
 } // namespace
@@ -84,7 +107,7 @@ bool may_be_disguised(std::string_view text, const Outline& outline) {
     for (const auto& function : outline.functions)
         all_functions.push_back(function.first);
     const auto used = outline.reached_from(std::move(all_functions));
-    return has_trigraph(text) || std::ranges::any_of(used, hides_or_renames) ||
+    return has_trigraph_that_counts(text) || std::ranges::any_of(used, hides_or_renames) ||
            std::ranges::any_of(used, has_unpaired_brackets) || may_tear_braces(used, outline);
 }
 

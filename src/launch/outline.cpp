@@ -3,9 +3,9 @@
 #include "driver/text.hpp"
 #include "launch/builtins.hpp"
 #include "launch/disguises.hpp"
+#include "launch/heads.hpp"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 namespace clinch::detail {
@@ -30,16 +30,22 @@ bool never_holds(Tokens condition) {
     return is_one_of(text, {"if 0 ", "ifdef __cplusplus ", "if defined __cplusplus "});
 }
 
+std::string_view mark_for(std::string_view conditional) {
+    if (opens_conditional(conditional))
+        return "#if";
+    return conditional == "else" ? "#else" : conditional == "endif" ? "#endif" : "#elif";
+}
+
 // Cuts a text into macros and top-level declarations. Each of the latter ends with the first `;`
 // or `}` that stands in no bracket. Every branch of a conditional must pair its own brackets, so
 // that the cuts are the same whichever the compiler takes.
 class Cutter {
 public:
-    Cutter(Lexer& lexer, Outline::Pieces& macros) : lexer_(lexer), macros_(macros) {}
+    explicit Cutter(Outline& outline) : lexer_(*outline.lexer), outline_(outline) {}
 
     std::optional<std::vector<Tokens>> cut() && {
         for (Token token = lexer_.next(); token.kind != Token::Kind::end; token = lexer_.next())
-            if (!(token.kind == Token::Kind::hash ? directive(token) : code(token)))
+            if (!(token.kind == Token::Kind::hash ? directive() : code(token)))
                 return std::nullopt;
         return brackets_.depth() == 0 ? std::optional(std::move(declarations_)) : std::nullopt;
     }
@@ -54,7 +60,7 @@ private:
         return true;
     }
 
-    bool directive(const Token& hash) {
+    bool directive() {
         const Tokens words = lexer_.rest_of_directive();
         const std::string_view name = words.empty() ? "" : words[0].text;
         if (name == "define")
@@ -76,8 +82,16 @@ private:
             return false;
         if (name == "endif")
             branches_.pop_back();
-        declarations_.back().push_back(hash);
+        note_tested(words);
+        declarations_.back().push_back({Token::Kind::hash, mark_for(name)});
         return true;
+    }
+
+    void note_tested(Tokens condition) {
+        std::erase(condition, "(");
+        for (std::size_t at = 1; at < condition.size(); ++at)
+            if (is_one_of(condition[at - 1].text, {"ifdef", "defined"}))
+                outline_.tested.insert(condition[at].text);
     }
 
     // Returns the directive that ends the branch.
@@ -111,77 +125,15 @@ private:
                     macro.parameters.insert(*body == "." ? "__VA_ARGS__" : body->text);
         }
         macro.tokens.assign(body, words.end());
-        macros_.emplace(name, std::move(macro));
+        outline_.macros.emplace(name, std::move(macro));
         return name != "__cplusplus"; // or `never_holds` would be wrong
     }
 
     Lexer& lexer_;
-    Outline::Pieces& macros_;
+    Outline& outline_;
     std::vector<Tokens> declarations_{1};
     Brackets brackets_;
     std::vector<std::size_t> branches_; // the depth of brackets at each open conditional
-};
-
-// Recognises `SPECIFIERS name(...) {` and `SPECIFIERS name(...);`, where the name is no macro.
-class FunctionHeads {
-public:
-    explicit FunctionHeads(const Outline::Pieces& macros) : macros_(macros) {}
-
-    // Empty if the declaration is anything else.
-    std::string_view name_in(const Tokens& declaration) {
-        const Tokens tokens = outermost(declaration);
-        const bool has_body = !tokens.empty() && tokens.back() == "}";
-        const std::size_t ending = has_body ? 5 : 4; // name ( ) { }, or name ( ) ;
-        if (tokens.size() <= ending || (!has_body && tokens.back() != ";"))
-            return "";
-        const auto specifiers = std::span(tokens).first(tokens.size() - ending);
-        const Token& name = tokens[specifiers.size()];
-        const bool plain = name.kind == Token::Kind::word && !macros_.contains(name.text) &&
-                           tokens[specifiers.size() + 1] == "(" && are_specifiers(specifiers, 0);
-        return plain ? name.text : "";
-    }
-
-private:
-    // Without what stands in brackets, and without attributes.
-    Tokens outermost(const Tokens& tokens) const {
-        Tokens kept;
-        Brackets brackets;
-        for (const Token& token : tokens) {
-            const bool was_outside = brackets.depth() == 0;
-            brackets.take(token);
-            if (was_outside || brackets.depth() == 0)
-                kept.push_back(token);
-            const std::size_t size = kept.size();
-            if (size >= 3 && kept[size - 3] == "__attribute__" && kept.back() == ")" &&
-                !macros_.contains("__attribute__"))
-                kept.resize(size - 3);
-        }
-        return kept;
-    }
-
-    // Words and stars, under any conditions, and macros that stand for no more than that.
-    bool are_specifiers(std::span<const Token> tokens, unsigned depth) {
-        return std::ranges::all_of(tokens, [&](const Token& token) {
-            if (token.kind != Token::Kind::word)
-                return token == "*" || token.kind == Token::Kind::hash;
-            return !starts_expression(token.text) && is_specifier(token.text, depth);
-        });
-    }
-
-    bool is_specifier(std::string_view word, unsigned depth) {
-        constexpr unsigned deepest = 16;
-        if (const auto known = specifiers_.find(word); known != specifiers_.end())
-            return known->second;
-        const auto [first, last] = macros_.equal_range(word);
-        specifiers_[word] = false; // while it is being looked at
-        return specifiers_[word] = std::all_of(first, last, [&](const auto& macro) {
-                   return depth < deepest && macro.second.parameters.empty() &&
-                          are_specifiers(outermost(macro.second.tokens), depth + 1);
-               });
-    }
-
-    const Outline::Pieces& macros_;
-    std::unordered_map<std::string_view, bool> specifiers_;
 };
 
 void append_words(std::vector<std::string_view>& words, const Piece& piece) {
@@ -192,10 +144,14 @@ void append_words(std::vector<std::string_view>& words, const Piece& piece) {
 
 } // namespace
 
-std::optional<Outline> outline_of(std::string_view text) {
+std::optional<Outline> outline_of(std::string_view text, std::string_view flags) {
+    constexpr std::size_t longest = std::size_t{8} << 20;
+    // C++ calls functions without naming them, and a flag such as -fms-extensions adds syntax.
+    if (text.size() > longest || contains(flags, "++") || contains(flags, " -f"))
+        return std::nullopt;
     Outline outline;
     outline.lexer = std::make_unique<Lexer>(text);
-    auto declarations = Cutter(*outline.lexer, outline.macros).cut();
+    auto declarations = Cutter(outline).cut();
     if (!declarations)
         return std::nullopt;
     FunctionHeads heads(outline.macros);

@@ -20,7 +20,7 @@ namespace clinch::detail {
 using Words = std::unordered_set<std::string_view>;
 
 struct Piece {
-    // In code, a token of the kind `hash` stands where an #if, #else or #endif was.
+    // In code, a token of the kind `hash` stands for each "#if", "#elif", "#else" and "#endif".
     std::vector<Token> tokens;
     Words parameters = {}; // of a macro
 
@@ -30,19 +30,20 @@ struct Piece {
 struct Outline {
     using Pieces = std::unordered_multimap<std::string_view, Piece>;
 
-    // The macros and functions that the named ones reach, and the rest.
+    // The rest, the named macros and functions, and all that these reach.
     std::vector<const Piece*> reached_from(std::vector<std::string_view> names) const;
 
     std::unique_ptr<Lexer> lexer; // owns the tokens' text
     Pieces macros, functions;     // the latter with their prototypes
     Words defined_functions;      // those that have a body
+    Words tested;                 // by #ifdef or `defined`
     Piece rest;
     // The names of pieces that the compiler's own macros and functions may use. They count as
     // standing in the rest.
     std::vector<std::string_view> overriding;
 };
 
-std::optional<Outline> outline_of(std::string_view text);
+std::optional<Outline> outline_of(std::string_view text, std::string_view flags);
 
 // The pieces that have one of the names, those that have a name which stands in these, and so on.
 std::vector<const Piece*> follow(std::vector<std::string_view> names,

@@ -1,6 +1,5 @@
 #include "launch/proof.hpp"
 
-#include "driver/text.hpp"
 #include "launch/builtins.hpp"
 #include "launch/declarations.hpp"
 
@@ -8,21 +7,22 @@
 
 namespace clinch::detail {
 
-ShapeProof::ShapeProof(std::string_view text, std::string_view flags) {
-    constexpr std::size_t longest = std::size_t{8} << 20;
-    // C++ calls functions without naming them, and a flag such as -fms-extensions adds syntax.
-    if (text.size() > longest || contains(flags, "++") || contains(flags, " -f"))
+ShapeProof::ShapeProof(std::string_view text, std::string_view flags)
+    : outline_(outline_of(text, flags)) {
+    if (!outline_)
         return;
-    outline_ = outline_of(text);
-    if (outline_)
-        declared_ = declared_names(*outline_);
+    declared_ = declared_names(*outline_);
+    declared_.insert(outline_->tested.begin(), outline_->tested.end());
+    rest_tells_nothing_ = tell_nothing(outline_->reached_from({}));
 }
 
 bool ShapeProof::shape_free(std::string_view kernel) const {
-    if (!outline_ || !outline_->defined_functions.contains(kernel))
-        return false;
-    return std::ranges::all_of(outline_->reached_from({kernel}),
-                               [&](const Piece* piece) { return tells_nothing(*piece); });
+    return rest_tells_nothing_ && outline_->defined_functions.contains(kernel) &&
+           tell_nothing(follow({kernel}, {&outline_->macros, &outline_->functions}));
+}
+
+bool ShapeProof::tell_nothing(const std::vector<const Piece*>& pieces) const {
+    return std::ranges::all_of(pieces, [&](const Piece* piece) { return tells_nothing(*piece); });
 }
 
 bool ShapeProof::tells_nothing(const Piece& piece) const {

@@ -15,10 +15,13 @@ public:
     bool shape_free(std::string_view kernel) const;
 
 private:
+    bool tell_nothing(const std::vector<const Piece*>& pieces) const;
     bool tells_nothing(const Piece& piece) const;
 
     std::optional<Outline> outline_;
-    Words declared_; // variables, members, types, enumerators and labels
+    // Variables, members, types, enumerators and labels, and macros that a build may be given.
+    Words declared_;
+    bool rest_tells_nothing_ = false; // nor does anything that it reaches
 };
 
 } // namespace clinch::detail

@@ -38,7 +38,19 @@ const std::vector<Example> free_examples{
      "INLINE int lid(void) { return get_local_id(0); }\nINLINE int one(void) { return 1; }",
      "int big[4096];\n#pragma unroll\nfor (int i = 0; i < 4; ++i) big[i] = one(); *d = big[*d];"},
     {"#define TABLE {1, 2}\n#define MAX(a, b) ((a) > (b) ? (a) : (b))\nconstant int t[] = TABLE;",
-     "_Pragma(\"unroll\") for (int i = 0; i < 2; ++i) *d = MAX(*d, t[i]); // why?? \n"}};
+     "_Pragma(\"unroll\") for (int i = 0; i < 2; ++i) *d = MAX(*d, t[i]); // why?? \n"},
+    {"#define MX(a, b) ({ int x = (a), y = (b); x > y ? x : y; })", "*d = MX(MX(1, 2), 3);"},
+    {"typedef struct { int a, b; } S;\n#define MK(x, y) ((S){x, y})", "*d = MK(1, 2).a;"},
+    {"// (why?\?) what?\?!\n/* ?\?' */", "*d = 1;"},
+    {"#define WG(n) __attribute__((reqd_work_group_size(n, 1, 1)))\n"
+     "kernel WG(64) void other(global int* d) { *d = get_local_id(0); }",
+     "*d = 1;"},
+    {"enum { F = CLK_LOCAL_MEM_FENCE };\n#ifdef N\nconstant int n = N;\n#endif", "*d = 1;"},
+    {"#ifdef A\nint f(uint x)\n#else\nint f(int x)\n#endif\n{ return x; }\n"
+     "#ifdef A\nkernel void j(global uint* d)\n#else\nkernel void j(global int* d)\n#endif\n"
+     "{ *d = get_local_id(0); }",
+     "*d = f(1);"},
+    {"#define N (2)\nint first(global int a[N]) { return a[0]; }", "*d = first(d);"}};
 
 // Each of these builds, and calls a function that tells of the range.
 const std::vector<Example> seeing_examples{
@@ -83,6 +95,31 @@ const std::vector<Example> seeing_examples{
      "*d = h();"},
     {decoy + "int (^const h)(void) = ^int(void) { return get_global_size(0); };", "*d = h();"},
     {decoy + "static int\xC2\xA0h(void) { return get_global_size(0); }", "*d = h();"},
+    {"#ifdef NEVER\n#define h(x) 0\n#endif\n"
+     "static cl_mem_fence_flags (h(int x)) { return get_global_size(0); }",
+     "*d = h(0);"},
+    {decoy + "typedef int T;\nstatic T (h(void)) { return get_global_size(0); }", "*d = h();"},
+    {decoy + "struct S { int m; };\nstruct S (h(void)) { return (struct S){get_global_size(0)}; }",
+     "*d = h().m;"},
+    {decoy + "typedef int T;\n#define H h(void)\nstatic T (H) { return get_global_size(0); }",
+     "*d = h();"},
+    {decoy + "typedef int T;\nstatic T (*h(void)) { barrier(0); return 0; }", "h();"},
+    {decoy + "typedef int T;\nstatic T (*h(void))[2] { barrier(0); return 0; }", "h();"},
+    {decoy +
+         "typedef int T;\nstatic T (\n#ifdef A\na, b\n#else\nh(void)\n#endif\n) { barrier(0); }",
+     "h();"},
+    {decoy + "#ifdef A\nint g(void)\n#else\nint h(void)\n#endif\n{ return get_local_id(0); }",
+     "*d = h();"},
+    {decoy + "int h(a) int a;\n#if A\nint g(void)\n#elif B\nint g(void)\n#endif\n{ return "
+             "get_local_id(0); }",
+     "*d = h(0);"},
+    {decoy +
+         "#define WG(n) h(void) { return get_local_id(n); } int\nint WG(0) g(void) { return 0; }",
+     "*d = h();"},
+    {decoy + "#define SWAP(a, b) b a\n#define APPLY(f, x) f x\n"
+             "void g(void) { APPLY(SWAP, ({, } int h(void))) return get_local_id(0); }",
+     "*d = h();"},
+    {"#define N '?\?'' + get_global_size(0) // '", "*d = N;"},
     {"#define __builtin_astype(x, type) get_local_id(0)", "*d = as_int(1.0f);"}};
 
 // These could, for all that the text says.
@@ -98,6 +135,8 @@ const std::vector<Example> doubtful_examples{
     {"#define CALL(f) f(0)", "*d = CALL(vendor_lane);"},
     {"int h(void);", "*d = h();"},
     {"__attribute__((reqd_work_group_size(1, 1, 1)))", "*d = 1;"},
+    {decoy + "typedef int F(void);\nstatic F (h) __attribute__((alias(\"g\")));", "*d = h();"},
+    {"#ifdef __vendor_lane\n#endif", "*d = __vendor_lane;"},
     {"#include WHAT", "*d = 1;"}};
 
 // The fake's compiler takes any text, so the proof is tried alone.
@@ -197,6 +236,11 @@ private:
         "#define NAME_s static __attribute__((noinline))\nNAME_s int NAME(void) <% return VALUE; "
         "%>",
         "#define NAME_m(f, x) f(x)\nint NAME(void) { return NAME_m(abs, (int)VALUE); }",
+        "#define NAME_a(n) __attribute__((aligned(n)))\nstatic NAME_a(8) int NAME(void) { return "
+        "VALUE; }",
+        "#define NAME_x(a, b) ({ int x = (a), y = (b); x + y; })\nint NAME(void) { return "
+        "NAME_x(1, VALUE); }",
+        "#ifdef A\nint NAME(void)\n#else\nuint NAME(void)\n#endif\n{ return VALUE; }",
         "#if 0\nint NAME(void) { return OTHER; (\n#else\nint NAME(void) { return VALUE; }\n#endif"};
     const std::vector<std::string> tricky_forms_{
         "#ifdef A\nint NAME(void) { return VALUE; }\n#else\n#define NAME() OTHER\n#endif",
@@ -210,6 +254,14 @@ private:
         "#ifdef A\nint (^const NAME)(void) = ^int(void) { return VALUE; };\n#else\nint NAME(void) "
         "{ "
         "return 0; }\n#endif",
+        "#ifdef A\nstatic cl_mem_fence_flags (NAME(void)) { return VALUE; }\n#else\n#define NAME() "
+        "0\n#endif",
+        "typedef int NAME_t;\n#ifdef A\nstatic NAME_t ((NAME)(void)) { return VALUE; "
+        "}\n#else\n#define NAME() 0\n#endif",
+        "#define NAME_p NAME(void)\n#ifdef A\nstatic cl_mem_fence_flags (NAME_p) { return VALUE; "
+        "}\n#else\nint NAME(void) { return 0; }\n#endif",
+        "#ifdef A\nstatic cl_mem_fence_flags (*NAME_f(void))[2] { (void)VALUE; return 0; "
+        "}\n#else\n#define NAME_f() 0\n#endif\nint NAME(void) { return !NAME_f(); }",
         "int NAME(void) { return\n#ifdef A\nVALUE\n#else\nOTHER\n#endif\n; }",
         "__attribute__((overloadable)) int NAME(int x) { return OTHER; }\n__attribute__(("
         "overloadable)) int NAME(void) { return VALUE; }",
