@@ -10,7 +10,8 @@ namespace clinch::detail {
 inline constexpr std::size_t widest_alignment = 128; // of a long16
 
 // The most alignment that a kernel's accesses can need. It may cast its pointers, so every type
-// that the source names counts. `source` is null if that is not known.
-std::size_t alignment_needed(const Signature& signature, const Unit* source);
+// that is named in what it reaches counts. `source` is null if that is not known.
+std::size_t alignment_needed(std::string_view kernel, const Signature& signature,
+                             const Unit* source);
 
 } // namespace clinch::detail

@@ -300,7 +300,8 @@ private:
         if (memory.host % widest_alignment == 0 || device_.kind() == DeviceKind::discrete_gpu)
             return false;
         if (!core_.alignment)
-            core_.alignment = alignment_needed(core_.signature, instance_.program->module.unit());
+            core_.alignment =
+                alignment_needed(core_.name, core_.signature, instance_.program->module.unit());
         return memory.host % *core_.alignment != 0;
     }
 

@@ -152,12 +152,29 @@ TEST_F(Views, WrappedMemoryNeedsNoAlignment) {
     }
 }
 
+TEST_F(Views, WrappedMemoryIsCopiedHoweverAWideTypeIsSpelled) {
+    for (const std::string type : {"V(int, 16)", "int __attribute__((__vector_size__(64)))",
+                                   "int __attribute__((__ext_vector_type__(16)))",
+                                   "__typeof__(vload16(0, (global int*)0))"}) {
+        auto host = rising(18);
+        const auto wrapped = engine().wrap(std::span(host).subspan(1, 16));
+        engine()
+            .build("#define V(t, n) t##n\ntypedef " + type +
+                   " Wide;\n"
+                   "kernel void k(global void* v) { *(global Wide*)v *= 2; }")
+            .kernel("k")(1, wrapped);
+        EXPECT_EQ(wrapped.download()[15], 32) << type;
+    }
+}
+
 TEST_F(Views, WrappedMemoryIsNotCopiedForAKernelThatItSuits) {
     auto host = rising(1001);
     const auto wrapped = engine().wrap(std::span(host).subspan(1));
-    engine().build(increment_source).kernel("increment")(1000, wrapped);
+    for (const std::string unused :
+         {"", "#define V(t, n) t##n\n", "kernel void other(global float8* v) { *v = 0; }\n"})
+        engine().build(unused + std::string(increment_source)).kernel("increment")(1000, wrapped);
     EXPECT_EQ(engine().pool().stats().misses, 0);
-    EXPECT_EQ(wrapped.map_read()[999], 1001);
+    EXPECT_EQ(wrapped.map_read()[999], 1003);
 }
 
 TEST_F(Views, OtherSlicesWorkWhileOneIsMapped) { use_beside_a_mapping(engine()); }
