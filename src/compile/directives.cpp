@@ -4,22 +4,21 @@
 #include "driver/text.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace clinch::detail {
 namespace {
 
-// X, for `#ifndef X` and for `#if !defined X` with any parentheses.
-std::string_view tested_as_undefined(std::vector<Token> words) {
+// The guard that a condition could be: `#ifndef X`, `#if !defined X` or `#if !X`, with any
+// parentheses.
+Guard guard_in(std::vector<Token> words) {
     std::erase_if(words, [](const Token& word) { return word == "(" || word == ")"; });
+    const bool negates = words.size() > 2 && words[0] == "if" && words[1] == "!";
     const bool ifndef = words.size() == 2 && words[0] == "ifndef";
-    const bool not_defined =
-        words.size() == 4 && words[0] == "if" && words[1] == "!" && words[2] == "defined";
-    return ifndef || not_defined ? words.back().text : "";
-}
-
-// Whether the word steers includes in a way that is not followed here.
-bool is_for_driver(const Token& word) {
-    return word.text.starts_with("__has_include") || word == "pop_macro" || word == "\"once\"";
+    const bool not_defined = negates && words.size() == 4 && words[2] == "defined";
+    const bool by_value = negates && words.size() == 3;
+    return ifndef || not_defined || by_value ? Guard{std::string(words.back().text), by_value}
+                                             : Guard{};
 }
 
 class DirectiveReader {
@@ -32,11 +31,11 @@ public:
             ++items_;
             if (token.kind == Token::Kind::hash)
                 directive();
-            else if (token == "\"once\"") // in _Pragma
-                found_.needs_driver = true;
+            else
+                note(token);
         }
         if (outermost_ && outermost_->last_item == items_)
-            found_.guard = found_.list[outermost_->index].name = outermost_->macro;
+            take_as_guard(*outermost_);
         found_.self_contained = found_.self_contained && open_.empty() && !lexer_.open_comment();
         found_.needs_driver = found_.needs_driver || !found_.self_contained;
         return std::move(found_);
@@ -48,9 +47,32 @@ private:
     // Items are the tokens and directives of the file, counted from 1.
     struct Conditional {
         std::size_t index; // of its #if in the list
-        std::string_view macro;
+        Guard guard;
         std::size_t first_item, last_item = 0;
     };
+
+    // Some words steer includes in a way that is not followed here, in `_Pragma` too.
+    void note(const Token& word) {
+        if (word.text.starts_with("__has_include") || contains(word.text, "pop_macro") ||
+            word == "\"once\"")
+            found_.needs_driver = true;
+        if (word == "__INCLUDE_LEVEL__")
+            found_.asks_include_level = true;
+    }
+
+    void take_as_guard(const Conditional& last) {
+        const auto onward = std::span(found_.list).subspan(last.index);
+        const bool defines_it = std::ranges::any_of(onward, [&](const Directive& d) {
+            return d.kind == Kind::define && d.name == last.guard.macro;
+        });
+        const bool whole_file = last.first_item == 1;
+        // The first is more likely a switch. The second has `#pragma once` after its end.
+        if ((last.guard.by_value && !defines_it) ||
+            (!whole_file && onward.back().kind != Kind::close))
+            return;
+        found_.guard = {last.guard.macro, last.guard.by_value, whole_file, onward.front().start};
+        onward.front().name = last.guard.macro;
+    }
 
     void directive() {
         start_ = lexer_.token_start();
@@ -58,10 +80,10 @@ private:
         if (words.empty())
             return;
         const std::string_view name = words[0].text;
-        if (name == "include_next" || name == "import" || name == "embed" ||
-            std::ranges::any_of(words, is_for_driver)) {
+        for (const Token& word : words)
+            note(word);
+        if (name == "include_next" || name == "import" || name == "embed")
             found_.needs_driver = true;
-        }
         if (name == "include") {
             include(words.size() > 1 ? lexer_.line_from(words[1]) : "");
         } else if (name == "pragma" && words.size() > 1 && words[1] == "once") {
@@ -71,7 +93,7 @@ private:
         } else if ((name == "define" || name == "undef") && words.size() > 1) {
             add({name == "define" ? Kind::define : Kind::undefine, std::string(words[1].text)});
         } else if (name == "if" || name == "ifdef" || name == "ifndef") {
-            open_.push_back({found_.list.size(), tested_as_undefined(words), items_});
+            open_.push_back({found_.list.size(), guard_in(words), items_});
             add({Kind::open});
         } else if (name == "endif" || name == "else" || name.starts_with("elif")) {
             end_branch(name == "endif");
@@ -96,15 +118,16 @@ private:
         }
         Conditional& ending = open_.back();
         if (!last) {
-            ending.macro = {};
+            ending.guard = {};
             add({Kind::branch});
             return;
         }
         ending.last_item = items_;
-        if (ending.first_item == 1)
+        if (open_.size() == 1)
             outermost_ = ending;
-        if (items_ == ending.first_item + 2 && found_.list.back().kind == Kind::include)
-            found_.list[ending.index].name = ending.macro;
+        if (items_ == ending.first_item + 2 && found_.list.back().kind == Kind::include &&
+            !ending.guard.by_value)
+            found_.list[ending.index].name = ending.guard.macro;
         open_.pop_back();
         add({Kind::close});
     }
@@ -115,8 +138,8 @@ private:
         const auto number =
             operands.empty() ? std::nullopt : parse_number<std::size_t>(operands[0].text);
         const bool named = operands.size() > 1;
-        const bool in_guard =
-            open_.size() == 1 && open_[0].first_item == 1 && !open_[0].macro.empty();
+        const bool in_guard = open_.size() == 1 && open_[0].first_item == 1 &&
+                              !open_[0].guard.macro.empty() && !open_[0].guard.by_value;
         if (!number || (named && !operands[1].text.starts_with('"')) ||
             !(open_.empty() || in_guard)) {
             lines_unknown_ = true;
@@ -153,7 +176,7 @@ private:
     Lexer lexer_;
     Directives found_;
     std::vector<Conditional> open_;
-    std::optional<Conditional> outermost_; // one that began with the file
+    std::optional<Conditional> outermost_; // the last one that stood in no other
     std::size_t items_ = 0, start_ = 0, counted_ = 0, line_ = 1;
     std::string_view renamed_;
     bool lines_unknown_ = false;

@@ -16,12 +16,6 @@ std::string place_of(const fs::path& path) {
     return utf8(fs::weakly_canonical(path.parent_path(), ignored) / path.filename());
 }
 
-// Empty if it has been removed.
-fs::path working_folder() {
-    std::error_code ignored;
-    return fs::current_path(ignored);
-}
-
 } // namespace
 
 template <class Read>
@@ -73,8 +67,14 @@ const SourceFile* Finder::find(const Directive& include, const Source& from, con
         found = found ? found : among(top.embedded(), from_utf8(folder) / name);
     for (const auto& folder : options_.include_dirs)
         found = found ? found : on_disk(folder / name, folder / name);
-    found = found ? found : beside(top, name);
+    found = found ? found : at_home(top, name);
+    for (const Source& source : sources_)
+        found = found ? found : at_home(source, name);
     return found ? found : on_disk(working_folder() / name, name);
+}
+
+const SourceFile* Finder::at_home(const Source& top, const fs::path& name) {
+    return top.path().empty() ? on_disk(working_folder() / name, name) : beside(top, name);
 }
 
 const SourceFile* Finder::beside(const Source& source, const fs::path& name) {
@@ -102,18 +102,22 @@ const SourceFile* Finder::on_disk(const fs::path& path, const fs::path& shown) {
     });
 }
 
-std::vector<fs::path> search_folders(std::span<const Source> sources, const Options& options) {
+std::vector<fs::path> include_folders(std::span<const Source> sources, const Options& options) {
     std::vector<fs::path> folders;
     for (const Source& source : sources)
         std::ranges::transform(source.embedded().include_dirs, std::back_inserter(folders),
                                from_utf8);
     std::ranges::copy(options.include_dirs, std::back_inserter(folders));
-    for (const Source& source : sources)
-        if (!source.path().empty())
-            folders.push_back(source.path().parent_path());
-    if (fs::path working = working_folder(); !working.empty())
-        folders.push_back(std::move(working));
     return folders;
+}
+
+fs::path home_of(const Source& source) {
+    return source.path().empty() ? working_folder() : source.path().parent_path();
+}
+
+fs::path working_folder() {
+    std::error_code ignored;
+    return fs::current_path(ignored);
 }
 
 } // namespace clinch::detail

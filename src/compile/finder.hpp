@@ -17,11 +17,13 @@ struct SourceFile {
 };
 
 // The order of search is: beside the including file, for a name in quotes; the embedded include
-// folders; the options' include folders; beside the top source; the working folder.
-// `search_folders` gives a driver the same order.
+// folders; the options' include folders; beside the top source; beside each of the sources; the
+// working folder, which is also where a source from text lies. IncludeLayout gives a driver the
+// same order.
 class Finder {
 public:
-    Finder(const Options& options, Caller caller) : options_(options), caller_(caller) {}
+    Finder(std::span<const Source> sources, const Options& options, Caller caller)
+        : sources_(sources), options_(options), caller_(caller) {}
 
     // A source that the user gave.
     const SourceFile& given(const Source& source);
@@ -34,6 +36,7 @@ public:
 
 private:
     const SourceFile* beside(const Source& source, const std::filesystem::path& name);
+    const SourceFile* at_home(const Source& top, const std::filesystem::path& name);
     const SourceFile* among(const Embedded& embedded, const std::filesystem::path& path);
     const SourceFile* on_disk(const std::filesystem::path& path,
                               const std::filesystem::path& shown);
@@ -41,6 +44,7 @@ private:
     const SourceFile& load(const std::string& place, Read read);
     std::size_t number_for(const SourceFile& file);
 
+    std::span<const Source> sources_;
     const Options& options_;
     Caller caller_;
     std::map<std::string, SourceFile> files_;
@@ -49,9 +53,13 @@ private:
     bool touched_disk_ = false;
 };
 
-// Relative folders are among the embedded files.
-std::vector<std::filesystem::path> search_folders(std::span<const Source> sources,
-                                                  const Options& options);
+// The embedded ones, which are relative, and those of the options.
+std::vector<std::filesystem::path> include_folders(std::span<const Source> sources,
+                                                   const Options& options);
+// The folder of a source, which is relative if it is embedded.
+std::filesystem::path home_of(const Source& source);
+// Empty if it has been removed.
+std::filesystem::path working_folder();
 
 inline bool is_from_disk(const Source& source) {
     return !source.path().empty() && source.embedded().files.empty();

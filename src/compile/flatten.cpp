@@ -78,13 +78,15 @@ private:
             refuse(CL_INVALID_VALUE, caller_, "includes nest deeper than the limit of {} in {}",
                    deepest, file.source.name());
         const std::string once = file.directives.once ? once_macro(file) : "";
-        if (left_out_for(once) || left_out_for(file.directives.guard))
+        const Guard& guard = file.directives.guard;
+        if (left_out_for({once}) || (guard.whole_file && left_out_for(guard)))
             return true;
         // A condition may end a circle, and may put one header in exponentially many branches.
         constexpr std::size_t slack = std::size_t{4} << 20;
         const bool circle = defined_.in_conditional() && std::ranges::count(stack_, &file) != 0;
         const bool swollen = !stack_.empty() && text.size() > (4 * finder_.bytes()) + slack;
-        if (file.directives.needs_driver || circle || swollen)
+        const bool wrong_level = !stack_.empty() && file.directives.asks_include_level;
+        if (file.directives.needs_driver || circle || swollen || wrong_level)
             return false;
 
         if (!once.empty()) {
@@ -102,12 +104,14 @@ private:
         return true;
     }
 
-    // Whether a file with this guard has come before. The compiler is made to check that, once.
-    bool left_out_for(const std::string& guard) {
-        if (!defined_.contains(guard))
+    // Whether what is behind this guard has come before. The compiler is made to check that: once
+    // that the macro is defined, but each time that its value is not 0.
+    bool left_out_for(const Guard& guard) {
+        if (!defined_.contains(guard.macro))
             return false;
-        if (checked_.define(guard))
-            text += fmt::format("#ifndef {}\n#error \"{}\"\n#endif\n", guard, misplaced_trust);
+        if (guard.by_value || checked_.define(guard.macro))
+            text += fmt::format("#{}{}\n#error \"{}\"\n#endif\n",
+                                guard.by_value ? "if !" : "ifndef ", guard.macro, misplaced_trust);
         return true;
     }
 
@@ -120,6 +124,11 @@ private:
         // need another one. These are the outermost `shifted` of those that are open.
         std::size_t shifted = 0;
         for (const Directive& d : file.directives.list) {
+            if (const Guard& guard = file.directives.guard;
+                d.start == guard.start && defined_.contains(guard.macro)) {
+                text.append(all, done, d.start - done) += '\n';
+                return left_out_for(guard);
+            }
             note(d, file);
             const bool replaced = d.kind == Kind::include || d.kind == Kind::once;
             const bool renumber =

@@ -1,11 +1,13 @@
 #include "compile/include_layout.hpp"
 
+#include "compile/finder.hpp"
 #include "compile/log.hpp"
 #include "driver/fail.hpp"
 
 #include <algorithm>
 #include <fstream>
 #include <future>
+#include <set>
 
 #ifdef _WIN32
 #include <windows.h>
@@ -19,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* top_file = "top/clinch-top.cl";
+constexpr const char* forwarders_folder = "forwarders";
 
 bool plain(std::string_view path) {
     return std::ranges::all_of(path, [](char c) {
@@ -47,6 +50,23 @@ void write_file(const fs::path& path, std::string_view text) {
         throw fs::filesystem_error("cannot write", path, {errno, std::generic_category()});
 }
 
+// Adds the names below `within` that lead to a file from either folder, but not to the same.
+void add_clashes(std::set<fs::path>& names, const fs::path& one, const fs::path& other,
+                 const fs::path& within = {}) {
+    constexpr int deepest = 8; // links may form a circle
+    std::error_code ignored;
+    if (std::distance(within.begin(), within.end()) > deepest ||
+        fs::equivalent(one / within, other / within, ignored))
+        return;
+    for (const auto& entry : fs::directory_iterator(one / within, ignored)) {
+        const fs::path name = within / entry.path().filename();
+        if (entry.is_directory(ignored) && fs::is_directory(other / name, ignored))
+            add_clashes(names, one, other, name);
+        else if (entry.is_regular_file(ignored) && fs::is_regular_file(other / name, ignored))
+            names.insert(name);
+    }
+}
+
 } // namespace
 
 IncludeLayout::Scratch::~Scratch() {
@@ -61,8 +81,9 @@ IncludeLayout::IncludeLayout(const Unit& unit, const Habits& habits) : text(unit
     for (const auto& file : unit.driver_includes->embedded)
         if (const fs::path name = from_utf8(file.name); std::ranges::count(name, "..") == 0)
             write_file(located(name.relative_path()), file.text);
-    add_folders(unit.driver_includes->folders, habits);
-    if (unit.driver_includes->folders.size() == 1)
+    const auto folders = search_order(*unit.driver_includes);
+    add_folders(folders, habits);
+    if (folders == std::vector{working_folder()})
         return; // there is only the working folder, and so no order
 
     top_text_ = unit.text;
@@ -108,6 +129,40 @@ std::string IncludeLayout::plain_name(const fs::path& folder) {
 #endif
     aliases_.emplace_back(link, utf8(folder));
     return link;
+}
+
+std::vector<fs::path> IncludeLayout::search_order(const DriverIncludes& includes) {
+    std::vector<fs::path> folders = includes.folders;
+    if (write_forwarders(includes.homes))
+        folders.push_back(scratch() / forwarders_folder);
+    for (const fs::path& home : includes.homes)
+        if (std::ranges::count(folders, home) == 0)
+            folders.push_back(home);
+    if (const fs::path working = working_folder();
+        !working.empty() && std::ranges::count(folders, working) == 0)
+        folders.push_back(working);
+    return folders;
+}
+
+// A compiler has one list of folders, but each source looks in its own before those of the others.
+// So a name that several of these have gets a header ahead of them all, which goes on to the right
+// one. Returns whether there is any.
+bool IncludeLayout::write_forwarders(const std::vector<fs::path>& homes) {
+    std::map<fs::path, std::string> branches;
+    for (std::size_t source = 1; source < homes.size(); ++source) {
+        const fs::path home = located(homes[source]);
+        std::set<fs::path> hidden;
+        for (const fs::path& earlier : std::set(homes.data(), &homes[source]))
+            add_clashes(hidden, home, located(earlier));
+        const std::string folder = hidden.empty() ? "" : plain_name(home);
+        for (const fs::path& name : hidden)
+            branches[name] += fmt::format("#elif {} == {}\n#include \"{}/{}\"\n",
+                                          source_number_macro, source, folder, utf8(name));
+    }
+    for (const auto& [name, lines] : branches)
+        write_file(scratch() / forwarders_folder / name,
+                   fmt::format("#if 0\n{}#else\n#include_next <{}>\n#endif\n", lines, utf8(name)));
+    return !branches.empty();
 }
 
 // Some drivers put `-I.` in front of the flags. Clang drops that again if the working folder is

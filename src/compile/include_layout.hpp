@@ -37,6 +37,8 @@ private:
     const std::filesystem::path& scratch();
     std::filesystem::path located(const std::filesystem::path& path);
     std::string plain_name(const std::filesystem::path& folder);
+    std::vector<std::filesystem::path> search_order(const DriverIncludes& includes);
+    bool write_forwarders(const std::vector<std::filesystem::path>& homes);
     void add_folders(const std::vector<std::filesystem::path>& folders, const Habits& habits);
 
     Scratch scratch_;

@@ -57,7 +57,7 @@ bool can_be_included(const Source& source) {
 
 Unit make_unit(std::span<const Source> sources, const Options& options, Caller caller) {
     Unit unit = unit_without_text(sources, options, caller);
-    Finder finder(options, caller);
+    Finder finder(sources, options, caller);
     auto text = flatten(finder, Source(options.prelude, "<options>", caller), sources, caller);
     if (!text)
         return make_driver_unit(sources, options, caller);
@@ -72,9 +72,13 @@ Unit make_unit(std::span<const Source> sources, const Options& options, Caller c
 Unit make_driver_unit(std::span<const Source> sources, const Options& options, Caller caller) {
     Unit unit = unit_without_text(sources, options, caller);
     DriverIncludes& includes = unit.driver_includes.emplace();
-    includes.folders = search_folders(sources, options);
+    includes.folders = include_folders(sources, options);
     unit.text = line_marker(1, "<options>") + options.prelude;
     for (const Source& source : sources) {
+        if (!includes.homes.empty()) // undefined, it counts as 0
+            unit.text += fmt::format("#undef {0}\n#define {0} {1}\n", source_number_macro,
+                                     includes.homes.size());
+        includes.homes.push_back(home_of(source));
         unit.text += marked_text(source);
         std::ranges::copy(source.embedded().files, std::back_inserter(includes.embedded));
         if (can_be_included(source))

@@ -12,9 +12,13 @@ namespace clinch::detail {
 
 inline constexpr const char* argument_info_flag = "-cl-kernel-arg-info";
 
+// Where a driver follows the includes, this macro is the number of the source that it is in.
+inline constexpr const char* source_number_macro = "CLINCH_SOURCE_NUMBER";
+
 // What a driver needs to follow the includes itself. Relative paths are among the embedded files.
 struct DriverIncludes {
-    std::vector<std::filesystem::path> folders; // in the order of search
+    std::vector<std::filesystem::path> folders; // to include from, in the order of search
+    std::vector<std::filesystem::path> homes;   // the folder of each source
     std::vector<Embedded::File> embedded;
     // The sources that it can read from their files, so that it also looks beside those.
     std::vector<Source> files;

@@ -64,6 +64,27 @@ TEST_F(Includes, OneOrderHoldsWhoeverFollowsThem) {
     EXPECT_EQ(answer(build_main("#define H <v.h>\n#include H", working_second)), 4);
 }
 
+TEST_F(Includes, EachSourceLooksBesideItselfAndThenBesideTheOthers) {
+    folder.write("a/sub/h.h", "1");
+    folder.write("b/sub/h.h", "2");
+    folder.write("working/sub/h.h", "3");
+    folder.write("a/only.h", "4");
+    folder.write("working/only.h", "5");
+    std::filesystem::current_path(folder.path() / "working");
+    for (const std::string include : {"#include <sub/h.h>", "#define H <sub/h.h>\n#include H"}) {
+        const auto with = [&](const std::string& name, const std::string& line) {
+            return "enum { " + name + " =\n" + line + "\n};\n";
+        };
+        const std::vector sources{
+            clinch::Source::file(folder.write("a/x.cl", with("X", include))),
+            clinch::Source::file(
+                folder.write("b/y.cl", with("Y", include) + with("O", "#include <only.h>"))),
+            clinch::Source(with("Z", include) + "#define V X * 1000 + Y * 100 + Z * 10 + O" +
+                           writes_v)};
+        EXPECT_EQ(answer(engine().build(sources)), 1234) << include;
+    }
+}
+
 TEST_F(Includes, APathMayStartInTheWorkingFolder) {
     folder.write("top/lib/v.h", "#define V 8");
     std::filesystem::current_path(folder.path());
@@ -78,7 +99,11 @@ TEST_F(Includes, DiamondsStaySmallBehindAnyGuard) {
         {"// a licence\n#if !defined(G)\n#define G 1\n", "#endif // G\n"},
         {"#if !(defined G)\n", "#define G\n#endif"},
         {"#pragma once\n#ifndef G\n#define G\n", "#endif"},
+        {"#if !G\n#define G 1\n", "#endif"},
+        {"#pragma clang diagnostic ignored \"-Wundef\"\n#ifndef G\n#define G\n", "#endif"},
+        {"#include \"base.h\"\n#ifndef G\n#define G\n", "#endif"},
         {"#pragma once\n", ""}};
+    folder.write("top/base.h", "#pragma once\nenum { base };");
     constexpr int levels = 40;
     const auto header = [](char side, int level) { return side + std::to_string(level); };
     for (std::size_t style = 0; style < guards.size(); ++style) {
@@ -111,6 +136,32 @@ TEST_F(Includes, AGuardHidesNothingThatTheCompilerWouldSee) {
           "#if 1\n#define OUTER\n#endif\n#include \"outer.h\"\n",
           "#if 0\n#include \"outer.h\"\n#else\n#endif\n"})
         EXPECT_EQ(answer(build_main(before + again)), 6) << before;
+}
+
+TEST_F(Includes, WhatOnlyLooksLikeAGuardHidesNothing) {
+    const std::string twice = "enum { V = 0\n#include \"h.h\"\n#include \"h.h\"\n};";
+    for (const auto& [header, sum] : {std::pair("+ 1\n#ifndef G\n#define G\n+ 10\n#endif", 12),
+                                      {"#if !G\n#define G 0\n+ 1\n#endif", 2},
+                                      {"+ 1\n#ifndef G\n#define G\n#else\n+ 10\n#endif", 12}}) {
+        folder.write("top/h.h", header);
+        EXPECT_EQ(answer(build_main(twice)), sum) << header;
+    }
+    folder.write("top/h.h", "#if !FAST\n+ 1\n#endif");
+    EXPECT_TRUE(is_reused("#define FAST 0\n" + twice));
+
+    folder.write("top/v.h", "#ifndef G\n#define G\n#define V 4\n#endif");
+    EXPECT_EQ(answer(build_main(R"x(_Pragma("push_macro(\"G\")")
+        #include "v.h"
+        #include "v.h"
+        #undef V
+        _Pragma("pop_macro(\"G\")")
+        #include "v.h")x")),
+              4);
+}
+
+TEST_F(Includes, AHeaderKnowsThatItIsIncluded) {
+    folder.write("top/v.h", "enum { V = __INCLUDE_LEVEL__ > 0 };");
+    EXPECT_EQ(answer(build_main("#include \"v.h\"")), 1);
 }
 
 #ifndef _WIN32
