@@ -22,6 +22,31 @@ std::size_t parameter_bytes(const Signature& signature, const Device& device) {
     return bytes;
 }
 
+// Empty if the device allows as many images and samplers.
+std::string excess_of_images(const Signature& signature, const Device& device) {
+    std::size_t read = 0, written = 0, both = 0, samplers = 0;
+    for (const Parameter& p : signature) {
+        if (p.kind == Parameter::Kind::image)
+            ++(!p.writes ? read : p.reads ? both : written);
+        if (p.kind == Parameter::Kind::sampler)
+            ++samplers;
+    }
+    struct Count {
+        const char* what;
+        std::size_t has;
+        std::optional<cl_uint> most;
+    };
+    for (const auto& [what, has, most] :
+         {Count{"read_only images", read, device.try_info<CL_DEVICE_MAX_READ_IMAGE_ARGS>()},
+          Count{"write_only images", written, device.try_info<CL_DEVICE_MAX_WRITE_IMAGE_ARGS>()},
+          Count{"write_only and read_write images", both == 0 ? 0 : written + both,
+                device.try_info<CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS>()},
+          Count{"samplers", samplers, device.try_info<CL_DEVICE_MAX_SAMPLERS>()}})
+        if (most.value_or(0) != 0 && has > *most)
+            return fmt::format("it has {} {}, and {} allows {}", has, what, device.name(), *most);
+    return "";
+}
+
 // As a driver would choose it.
 Sides dividing_group(const Grid& grid, std::size_t most, const Device& device) {
     Sides group{1, 1, 1};
@@ -68,6 +93,8 @@ Excess excess_of(const Signature& signature, const KernelLimits& limits, const D
         return {fmt::format("it declares {} bytes of local memory, and {} has {}",
                             limits.local_memory, device.name(), device.local_memory()),
                 true};
+    if (std::string images = excess_of_images(signature, device); !images.empty())
+        return {std::move(images), true};
     if (limits.private_memory > private_limit && device.kind() != DeviceKind::cpu)
         return {fmt::format("it needs {} bytes of private memory for each work-item, and {} allows "
                             "about {}",

@@ -143,6 +143,36 @@ TEST_F(Limits, WhatTheSourceNeedsIsRefusedByNameOrRuns) {
     }
 }
 
+TEST_F(Limits, MoreImagesOrSamplersThanAllowedAreRefused) {
+    if (!engine().device().info<CL_DEVICE_IMAGE_SUPPORT>())
+        GTEST_SKIP() << "no images";
+    const auto launch = [&](const std::string& type, std::size_t count, const auto& argument) {
+        std::string parameters = "global int* out";
+        const auto out = engine().buffer<int>(1);
+        clinch::Arguments arguments;
+        arguments.emplace_back(out);
+        for (std::size_t i = 0; i < count; ++i) {
+            parameters += ", " + type + " p" + std::to_string(i);
+            arguments.emplace_back(argument);
+        }
+        kernel("kernel void k(" + parameters + ") { *out = 7; }")(1, arguments);
+        return out.download()[0];
+    };
+    const auto image = engine().image(clinch::ImageKind::image2d, {2, 2}, {CL_RGBA, CL_FLOAT});
+    const auto check = [&](const std::string& type, cl_uint most, const std::string& what,
+                           const auto& argument) {
+        EXPECT_EQ(launch(type, std::min(most, 64U), argument), 7);
+        EXPECT_ERROR(ArgumentError, launch(type, most + 1, argument),
+                     std::to_string(most + 1) + what, "allows " + std::to_string(most));
+    };
+    const clinch::Device& device = engine().device();
+    check("read_only image2d_t", device.info<CL_DEVICE_MAX_READ_IMAGE_ARGS>(), " read_only images",
+          image);
+    check("write_only image2d_t", device.info<CL_DEVICE_MAX_WRITE_IMAGE_ARGS>(),
+          " write_only images", image);
+    check("sampler_t", device.info<CL_DEVICE_MAX_SAMPLERS>(), " samplers", engine().sampler());
+}
+
 TEST(FakeLimits, ADriversRefusalIsTracedToTheLimit) {
     IN_NEW_PROCESS();
     use_fake();
