@@ -112,4 +112,16 @@ std::string function_of(std::string_view expression, std::span<const Operand> op
                        types, parameters, text);
 }
 
+void check_loops(std::string_view text, const Device& device, Caller caller) {
+    if (device.kind() != DeviceKind::software || !contains(device.name(), "llvmpipe"))
+        return;
+    Lexer lexer(text);
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next())
+        if (is_one_of(token.text, {"for", "while", "goto"}))
+            refuse(CL_INVALID_VALUE, caller,
+                   "an expression cannot hold a loop ('{}') on {}, which silently ends a "
+                   "work-item's loops after 65535 turns for all its elements; write a kernel",
+                   token.text, device.name());
+}
+
 } // namespace clinch::detail::algorithm

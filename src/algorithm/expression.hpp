@@ -16,4 +16,7 @@ struct Operand {
 std::string function_of(std::string_view expression, std::span<const Operand> operands,
                         const TypeInfo* result, Caller caller);
 
+// Refuses a text with such a function if it has a loop, and the device would cut that short.
+void check_loops(std::string_view text, const Device& device, Caller caller);
+
 } // namespace clinch::detail::algorithm

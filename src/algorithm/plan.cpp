@@ -1,5 +1,6 @@
 #include "algorithm/plan.hpp"
 
+#include "algorithm/expression.hpp"
 #include "driver/fail.hpp"
 
 #include <algorithm>
@@ -35,6 +36,7 @@ Plan::Plan(const Array& first, Caller caller)
 
 Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
                     Prelude prelude) const {
+    check_loops(prelude.text, engine_.device(), caller_);
     const auto scanned =
         short_spans() ? fmt::format("(get_num_groups(0) > {})", few_short_spans) : "false";
     BuildOptions& options = prelude.types;

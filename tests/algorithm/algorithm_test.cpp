@@ -322,6 +322,38 @@ TEST_F(Algorithms, AnExpressionCannotAskForItsWorkItem) {
         EXPECT_ERROR(ArgumentError, clinch::transform(data, data, text), cause);
 }
 
+TEST_F(Algorithms, ALoopInAnExpressionIsRightOrRefused) {
+    const std::string loop =
+        "({ uint s = 0; for (uint j = 0; j < 5000; j++) s += x; s == 15000; })";
+    const auto data = engine().upload(vector<cl_uint>(simulated() ? 2 : 20'000, 3));
+    if (engine().device().name().find("llvmpipe") == std::string::npos) {
+        EXPECT_EQ(clinch::copy_if(data, loop).size(), data.size());
+        return;
+    }
+    EXPECT_ERROR(ArgumentError, (void)clinch::copy_if(data, loop), "loop", "'for'", "65535");
+    EXPECT_ERROR(ArgumentError, clinch::transform(data, data, "({ l: if (--x) goto l; x; })"),
+                 "'goto'");
+    EXPECT_ERROR(ArgumentError, (void)clinch::reduce(data, {"({ while (b--) ++a; a; })", 0U}),
+                 "'while'");
+}
+
+TEST_F(Algorithms, DoNotCopyWrappedMemoryThatIsAlignedAsAVector) {
+    const std::size_t n = simulated() ? 1000 : 1'000'000;
+    vector<cl_int> host(n + 32, 1);
+    auto part = std::span(host);
+    while (reinterpret_cast<std::uintptr_t>(part.data()) % 128 != 16)
+        part = part.subspan(1);
+    const auto own = engine().upload(vector<cl_int>(n, 1));
+    const auto wrapped = engine().wrap(part.first(n));
+    const auto temporaries = [&](const clinch::Buffer<cl_int>& data) {
+        const auto before = engine().pool().stats();
+        EXPECT_EQ(clinch::reduce(data), static_cast<cl_long>(data.size()));
+        const auto after = engine().pool().stats();
+        return after.hits + after.misses - before.hits - before.misses;
+    };
+    EXPECT_EQ(temporaries(wrapped), temporaries(own));
+}
+
 TEST_F(Algorithms, AnExpressionSeesNothingOfTheKernels) {
     const auto data = engine().buffer<cl_int>(4);
     EXPECT_ERROR(BuildError, clinch::transform(data, data, "span_begin(1)"), "span_begin");
