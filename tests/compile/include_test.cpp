@@ -71,10 +71,10 @@ TEST_F(Includes, EachSourceLooksBesideItselfAndThenBesideTheOthers) {
     folder.write("a/only.h", "4");
     folder.write("working/only.h", "5");
     std::filesystem::current_path(folder.path() / "working");
+    const auto with = [](const std::string& name, const std::string& line) {
+        return "enum { " + name + " =\n" + line + "\n};\n";
+    };
     for (const std::string include : {"#include <sub/h.h>", "#define H <sub/h.h>\n#include H"}) {
-        const auto with = [&](const std::string& name, const std::string& line) {
-            return "enum { " + name + " =\n" + line + "\n};\n";
-        };
         const std::vector sources{
             clinch::Source::file(folder.write("a/x.cl", with("X", include))),
             clinch::Source::file(

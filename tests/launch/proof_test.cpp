@@ -227,6 +227,7 @@ private:
 
     std::mt19937 random_{20'270'102};
     int programs_ = 0;
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma)
     const std::vector<std::string> plain_forms_{
         "int NAME(void) { return VALUE; }",
         "#define NAME() VALUE",
@@ -269,6 +270,7 @@ private:
         "{\n#endif\nreturn VALUE; }",
         "#define NAME_e return 0; } int NAME(void) {\n#ifdef A\nint NAME_o(void) { NAME_e return "
         "VALUE; }\n#else\nint NAME(void) { return 0; }\n#endif"};
+    // NOLINTEND(bugprone-suspicious-missing-comma)
 };
 
 class FakeProof : public testing::Test {
