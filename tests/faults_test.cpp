@@ -39,17 +39,17 @@ TEST(FakeFaults, FailingEachCallInTurnGivesAnErrorOrTheRightResultAndLeaksNothin
             for (long skip = 0;; ++skip) {
                 if (!warm)
                     clinch::clear_cache();
-                const long before = fake_count("*");
+                const long before = fake_get("*");
                 fake_fail("*", code, 1, skip);
                 try {
                     EXPECT_TRUE(whole_program()) << "call " << skip;
                 } catch (const clinch::Error&) {
                     ++errors;
                 }
-                const long calls = fake_count("*") - before;
+                const long calls = fake_get("*") - before;
                 fake_fail("", code);
                 clinch::profile(); // retires what a queue left behind
-                ASSERT_EQ(fake_count("live"), 0) << "call " << skip;
+                ASSERT_TRUE(eventually([] { return fake_get("live") == 0; })) << "call " << skip;
                 if (calls <= skip)
                     break;
             }

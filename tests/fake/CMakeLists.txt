@@ -1,8 +1,10 @@
 # The same fake twice: as a vendor's driver, and as a whole library that stops at OpenCL 1.2.
-add_library(fake_core OBJECT machine.cpp objects.cpp)
+add_library(fake_core OBJECT buffers.cpp events.cpp launches.cpp machine.cpp objects.cpp order.cpp
+            queues.cpp svm.cpp)
 clinch_own_target(fake_core)
 set_target_properties(fake_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_include_directories(fake_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(fake_core PUBLIC Threads::Threads)
 target_compile_options(fake_core PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
 foreach(name fake_driver fake_old_loader)
   add_library(${name} MODULE exports.cpp)

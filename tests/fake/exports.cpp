@@ -79,3 +79,15 @@ EXPORT long* fake_count(const char* name) {
     const std::scoped_lock lock(fake::state().mutex);
     return &fake::state().counts[name];
 }
+
+// The same under the driver's lock, for when other threads are at work.
+EXPORT long fake_get(const char* name) {
+    const std::scoped_lock lock(fake::state().mutex);
+    return fake::state().counts[name];
+}
+
+EXPORT void fake_set(const char* name, long value) {
+    const std::scoped_lock lock(fake::state().mutex);
+    fake::state().counts[name] = value;
+    fake::state().changed.notify_all();
+}

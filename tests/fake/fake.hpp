@@ -1,4 +1,4 @@
-// A small OpenCL driver for tests. Commands run at once, on the host.
+// A small OpenCL driver for tests. Commands run on the host: at once, unless they are deferred.
 //
 // FAKE_OPENCL describes its machine in JSON; every key is optional:
 //   {"on_list": "crash" | "hang", "icd": "1" | "1 and 2" | "2",
@@ -18,16 +18,27 @@
 //   "renames": [names]            kernels of these names get the prefix _cl_, as on PoCL
 //
 // Its compiler reads `kernel void name(...)` headers of built-in types, and reqd_work_group_size
-// with three numbers before the name. SPIR-V is read as such text too. A kernel named `increment`
-// adds 1 to the ints of its first argument; others do nothing.
+// with three numbers before the name. SPIR-V is read as such text too. launches.cpp has the kernels
+// that it knows by name; others do nothing. A build waits while the count "stall_builds" is set.
+//
+// These keys go beside "platforms":
+//   "deferred": true              a thread for each queue runs its commands, once they are flushed;
+//                                 queues may be out of order
+//   "seed": number                for those threads' delays and choices
+//   "failed_callbacks": "never" | "success"   what the callbacks of a failed event hear
+//   "failure_spreads": true       a failed command fails all that its queue then holds
+// With deferred commands, it prints and counts as "faults": conflicting uses of the same bytes that
+// nothing orders, and an event in a wait list that the host knows to have failed.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_icd.h>
 
+#include <condition_variable>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -71,6 +82,9 @@ struct Answers : std::map<cl_uint, std::string> {
     cl_int answer(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };
 
+struct Command;
+struct Lane;
+
 struct Object {
     Head start = head();
     Answers answers;
@@ -83,10 +97,23 @@ struct Object {
     char* data = nullptr;
     std::vector<Answers> parameters; // a kernel's
     std::vector<Object*> arguments;
+    std::vector<cl_uint> numbers;
+    char* host = nullptr;       // of a buffer: the user's memory, of which `data` is a copy
+    Command* command = nullptr; // of an event that need not have ended when it was made
+    Lane* lane = nullptr;       // of a queue whose commands are deferred
+    std::function<void()> on_release;
+};
+
+struct Settings {
+    bool deferred = false, failure_spreads = false;
+    unsigned seed = 0;
+    std::string failed_callbacks;
 };
 
 struct State {
     std::recursive_mutex mutex;
+    std::condition_variable_any changed;
+    Settings settings;
     std::map<std::string, long, std::less<>> counts; // of calls, and of what else happened
     std::set<const Object*> mapped;                  // for writing
     std::string failing;                             // a function, or "*" for any
@@ -94,6 +121,12 @@ struct State {
     cl_int failure = CL_SUCCESS;
 };
 State& state();
+
+// Lets go of the driver's lock meanwhile, which the caller must hold just once.
+template <class Condition>
+void wait_until(Condition condition) {
+    state().changed.wait(state().mutex, condition);
+}
 
 // Counts a call, and holds the driver's lock for it. `code` is set if it is to fail.
 struct Call {
@@ -106,8 +139,35 @@ inline Object* object(const void* handle) {
     return static_cast<Object*>(const_cast<void*>(handle));
 }
 
+// Runs `fill` on a new object. It returns the code of the call.
+template <class Handle, class Fill>
+Handle create(const char* function, const void* parent, cl_int* code_out, Fill fill) {
+    const Call call(function);
+    Object made;
+    made.parent = object(parent);
+    made.device = parent != nullptr ? made.parent->device : nullptr;
+    const cl_int code = call.code != CL_SUCCESS ? call.code : fill(made);
+    if (code_out != nullptr)
+        *code_out = code;
+    if (code != CL_SUCCESS)
+        return nullptr;
+    ++state().counts["live"];
+    if (parent != nullptr)
+        ++made.parent->references;
+    auto* kept = new Object(std::move(made));
+    kept->data = kept->data != nullptr ? kept->data : kept->bytes.data();
+    return reinterpret_cast<Handle>(kept);
+}
+
+cl_int release(Object* o);
+
 void add_machine_functions(cl_icd_dispatch& table);
 void add_object_functions(cl_icd_dispatch& table);
+void add_queue_functions(cl_icd_dispatch& table);
+void add_event_functions(cl_icd_dispatch& table);
+void add_buffer_functions(cl_icd_dispatch& table);
+void add_svm_functions(cl_icd_dispatch& table);
+void add_launch_functions(cl_icd_dispatch& table);
 
 } // namespace fake
 

@@ -68,7 +68,10 @@ Object* make_device(Object* platform, const Json& d) {
     a.set<std::size_t>(CL_DEVICE_MAX_PARAMETER_SIZE, 1024);
     a.set<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, 64 << 10);
     a.set<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE, 48 << 10);
-    a.set<cl_bitfield>(CL_DEVICE_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE);
+    a.set<cl_bitfield>(
+        CL_DEVICE_QUEUE_PROPERTIES,
+        CL_QUEUE_PROFILING_ENABLE |
+            (state().settings.deferred ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
     if (d.contains("uuid"))
         a[CL_DEVICE_UUID_KHR].assign(16, static_cast<char>(d.value("uuid", 0)));
     if (d.contains("bus"))
@@ -108,6 +111,9 @@ const std::vector<Object*>& platforms() {
             std::this_thread::sleep_for(std::chrono::minutes(5));
         if (const std::string icd = machine.value("icd", "1"); icd != "1")
             use_icd2(icd != "2");
+        state().settings = {machine.value("deferred", false),
+                            machine.value("failure_spreads", false), machine.value("seed", 0U),
+                            machine.value("failed_callbacks", "")};
         const Json one = Json::array({Json::object()});
         auto* list = new std::vector<Object*>;
         for (const Json& p : machine.value("platforms", one)) {
@@ -183,6 +189,11 @@ const cl_icd_dispatch& dispatch() {
         cl_icd_dispatch made{};
         add_machine_functions(made);
         add_object_functions(made);
+        add_queue_functions(made);
+        add_event_functions(made);
+        add_buffer_functions(made);
+        add_svm_functions(made);
+        add_launch_functions(made);
         return made;
     }();
     return table;

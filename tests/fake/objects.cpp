@@ -1,4 +1,4 @@
-// The fake's contexts, queues, buffers, programs, kernels and events.
+// The fake's contexts, programs and kernels, and what all its objects share.
 #include "fake.hpp"
 
 #include <algorithm>
@@ -8,72 +8,6 @@
 
 namespace fake {
 namespace {
-
-// Runs `fill` on a new object. It returns the code of the call.
-template <class Handle, class Fill>
-Handle create(const char* function, const void* parent, cl_int* code_out, Fill fill) {
-    const Call call(function);
-    Object made;
-    made.parent = object(parent);
-    made.device = parent != nullptr ? made.parent->device : nullptr;
-    const cl_int code = call.code != CL_SUCCESS ? call.code : fill(made);
-    if (code_out != nullptr)
-        *code_out = code;
-    if (code != CL_SUCCESS)
-        return nullptr;
-    ++state().counts["live"];
-    if (parent != nullptr)
-        ++made.parent->references;
-    auto* kept = new Object(std::move(made));
-    kept->data = kept->data != nullptr ? kept->data : kept->bytes.data();
-    return reinterpret_cast<Handle>(kept);
-}
-
-cl_int release(Object* o) {
-    const std::scoped_lock lock(state().mutex);
-    if (--o->references != 0)
-        return CL_SUCCESS;
-    --state().counts["live"];
-    state().mapped.erase(o);
-    state().counts["bytes"] -=
-        o->answers.contains(CL_MEM_SIZE) ? static_cast<long>(o->bytes.size()) : 0;
-    if (o->parent != nullptr)
-        release(o->parent);
-    delete o;
-    return CL_SUCCESS;
-}
-
-// The specification leaves it undefined to use a buffer while it, its parent or one of its
-// sub-buffers is mapped for writing. Such uses are counted. Returns its bytes.
-char* use(const void* handle) {
-    const Object* buffer = object(handle);
-    for (const Object* mapped : state().mapped)
-        if (mapped == buffer || mapped == buffer->parent || mapped->parent == buffer)
-            ++state().counts["used_while_mapped"];
-    return buffer->data;
-}
-
-// Ends a command that took this long on the fake's clock.
-cl_int finish(cl_command_queue queue, cl_event* event, long nanoseconds = 1000) {
-    const long start = state().counts["clock"] + 1;
-    state().counts["clock"] = start + nanoseconds;
-    if (event == nullptr)
-        return CL_SUCCESS;
-    const std::string failing = std::exchange(state().failing, "");
-    *event = create<cl_event>("event", object(queue)->parent, nullptr, [&](Object& e) {
-        const bool backwards = state().counts["clock_runs_backwards"] != 0;
-        e.answers.set<cl_int>(CL_EVENT_COMMAND_EXECUTION_STATUS,
-                              static_cast<cl_int>(state().counts["next_status"]));
-        e.answers.set(CL_EVENT_CONTEXT, e.parent);
-        e.answers.set(CL_PROFILING_COMMAND_QUEUED, static_cast<cl_ulong>(start));
-        e.answers.set(CL_PROFILING_COMMAND_START, static_cast<cl_ulong>(start));
-        e.answers.set(CL_PROFILING_COMMAND_END,
-                      static_cast<cl_ulong>(backwards ? start - 1 : start + nanoseconds));
-        return CL_SUCCESS;
-    });
-    state().failing = failing;
-    return CL_SUCCESS;
-}
 
 struct Header {
     std::string parameters;
@@ -175,44 +109,6 @@ cl_int build_program(Object& program, Object* device) {
     return device->errors["build_error"];
 }
 
-// A launch is slow in the driver's own shape, and quickest in groups that are 8 wide.
-cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
-              const size_t* size, const size_t* group, cl_uint, const cl_event*, cl_event* event) {
-    FAKE_CALL(clEnqueueNDRangeKernel);
-    if (const cl_int code = object(queue)->device->errors["launch_error"])
-        return code;
-    const Answers& limits = object(kernel)->answers;
-    const auto required = limits.get<std::array<size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    const bool rocm = object(queue)->device->answers.contains(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD);
-    std::size_t items = 1;
-    std::size_t group_items = 1;
-    for (cl_uint d = 0; d < dimensions; ++d) {
-        items *= size[d];
-        if (group == nullptr)
-            continue;
-        group_items *= group[d];
-        if (rocm && size[d] > UINT32_MAX)
-            return CL_INVALID_GLOBAL_WORK_SIZE;
-        if (size[d] % group[d] != 0 || (required[0] != 0 && group[d] != required.at(d)) ||
-            group_items > limits.get<size_t>(CL_KERNEL_WORK_GROUP_SIZE))
-            return CL_INVALID_WORK_GROUP_SIZE;
-    }
-    state().counts["group_width"] = group != nullptr ? static_cast<long>(group[0]) : 0;
-    state().counts["items"] += static_cast<long>(items);
-    if (long& largest = state().counts["largest_offset"]; offset != nullptr)
-        largest =
-            std::max(largest, static_cast<long>(*std::max_element(offset, offset + dimensions)));
-    if (object(kernel)->bytes == "increment") {
-        int* data = reinterpret_cast<int*>(use(object(kernel)->arguments.at(0))) +
-                    (offset != nullptr ? offset[0] : 0);
-        std::for_each(data, data + size[0], [](int& value) { ++value; });
-    }
-    return finish(queue, event,
-                  static_cast<long>(items) * (group == nullptr ? 8
-                                              : group[0] == 8  ? 1
-                                                               : 4));
-}
-
 void add_shared_functions(cl_icd_dispatch& t) {
     const auto retain = [](auto* handle) {
         FAKE_CALL(clRetain);
@@ -232,15 +128,15 @@ void add_shared_functions(cl_icd_dispatch& t) {
     const auto assign = [](const auto& function, auto&... slots) { ((slots = function), ...); };
     assign(retain, t.clRetainContext, t.clRetainCommandQueue, t.clRetainMemObject,
            t.clRetainProgram, t.clRetainKernel, t.clRetainEvent);
-    assign(drop, t.clReleaseContext, t.clReleaseCommandQueue, t.clReleaseMemObject,
-           t.clReleaseProgram, t.clReleaseKernel, t.clReleaseEvent);
+    assign(drop, t.clReleaseContext, t.clReleaseMemObject, t.clReleaseProgram, t.clReleaseKernel,
+           t.clReleaseEvent);
     assign(info, t.clGetPlatformInfo, t.clGetDeviceInfo, t.clGetContextInfo,
-           t.clGetCommandQueueInfo, t.clGetMemObjectInfo, t.clGetKernelInfo, t.clGetEventInfo,
+           t.clGetCommandQueueInfo, t.clGetMemObjectInfo, t.clGetKernelInfo,
            t.clGetEventProfilingInfo);
     assign(info_for_device, t.clGetProgramBuildInfo, t.clGetKernelWorkGroupInfo);
 }
 
-void add_queue_functions(cl_icd_dispatch& t) {
+void add_context_functions(cl_icd_dispatch& t) {
     t.clCreateContext = [](auto, cl_uint count, const cl_device_id* devices, auto, void*,
                            cl_int* code) {
         return create<cl_context>("clCreateContext", nullptr, code, [&](Object& context) {
@@ -249,135 +145,6 @@ void add_queue_functions(cl_icd_dispatch& t) {
             context.answers[CL_CONTEXT_DEVICES] = bytes_of(context.children);
             return context.device->errors["context_error"];
         });
-    };
-    t.clCreateCommandQueue = [](cl_context context, cl_device_id device,
-                                cl_command_queue_properties, cl_int* code) {
-        return create<cl_command_queue>("clCreateCommandQueue", context, code, [&](Object& queue) {
-            queue.device = object(device);
-            queue.answers.set(CL_QUEUE_DEVICE, device);
-            return CL_SUCCESS;
-        });
-    };
-    t.clFlush = [](cl_command_queue) { return Call("clFlush").code; };
-    t.clFinish = [](cl_command_queue) { return Call("clFinish").code; };
-    t.clWaitForEvents = [](cl_uint, const cl_event*) { return Call("clWaitForEvents").code; };
-    t.clEnqueueMarkerWithWaitList = t.clEnqueueBarrierWithWaitList =
-        [](cl_command_queue queue, cl_uint, const cl_event*, cl_event* event) {
-            FAKE_CALL(clEnqueueMarkerWithWaitList);
-            return finish(queue, event);
-        };
-}
-
-void add_buffer_functions(cl_icd_dispatch& t) {
-    t.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* host,
-                          cl_int* code) {
-        return create<cl_mem>("clCreateBuffer", context, code, [&](Object& buffer) {
-            long& used = state().counts["bytes"];
-            if (static_cast<cl_ulong>(used) + size >
-                buffer.device->answers.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE))
-                return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-            used += static_cast<long>(size);
-            state().counts["pinned"] +=
-                (flags & CL_MEM_ALLOC_HOST_PTR) != 0 ? static_cast<long>(size) : 0;
-            buffer.bytes = host != nullptr ? std::string(static_cast<char*>(host), size)
-                                           : std::string(size, '?');
-            buffer.answers.set(CL_MEM_SIZE, size);
-            return CL_SUCCESS;
-        });
-    };
-    t.clCreateSubBuffer = [](cl_mem whole, cl_mem_flags, cl_buffer_create_type, const void* region,
-                             cl_int* code) {
-        return create<cl_mem>("clCreateSubBuffer", whole, code, [&](Object& part) {
-            part.data = object(whole)->data + static_cast<const cl_buffer_region*>(region)->origin;
-            return CL_SUCCESS;
-        });
-    };
-    t.clEnqueueReadBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, size_t at,
-                               size_t size, void* host, auto, auto, cl_event* event) {
-        FAKE_CALL(clEnqueueReadBuffer);
-        std::memcpy(host, use(buffer) + at, size);
-        return finish(queue, event);
-    };
-    t.clEnqueueWriteBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, size_t at,
-                                size_t size, const void* host, auto, auto, cl_event* event) {
-        FAKE_CALL(clEnqueueWriteBuffer);
-        std::memcpy(use(buffer) + at, host, size);
-        return finish(queue, event);
-    };
-    t.clEnqueueCopyBuffer = [](cl_command_queue queue, cl_mem from, cl_mem to, size_t from_at,
-                               size_t to_at, size_t size, auto, auto, cl_event* event) {
-        FAKE_CALL(clEnqueueCopyBuffer);
-        std::memcpy(use(to) + to_at, use(from) + from_at, size);
-        return finish(queue, event);
-    };
-    t.clEnqueueFillBuffer = [](cl_command_queue queue, cl_mem buffer, const void* pattern,
-                               size_t each, size_t at, size_t size, auto, auto, cl_event* event) {
-        FAKE_CALL(clEnqueueFillBuffer);
-        for (std::size_t done = 0; done < size; done += each)
-            std::memcpy(use(buffer) + at + done, pattern, each);
-        return finish(queue, event);
-    };
-    t.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, cl_bool, cl_map_flags flags,
-                              size_t at, size_t, auto, auto, cl_event* event,
-                              cl_int* code) -> void* {
-        const Call call("clEnqueueMapBuffer");
-        *code = call.code != CL_SUCCESS ? call.code : finish(queue, event);
-        if (*code == CL_SUCCESS && (flags & CL_MAP_WRITE) != 0)
-            state().mapped.insert(object(buffer));
-        return *code == CL_SUCCESS ? object(buffer)->data + at : nullptr;
-    };
-    t.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, void*, auto, auto,
-                                   cl_event* event) {
-        FAKE_CALL(clEnqueueUnmapMemObject);
-        state().mapped.erase(object(buffer));
-        return finish(queue, event);
-    };
-}
-
-// Shared memory by the address that the host has. As on ROCm, a coarse-grained block has a copy on
-// the device that mapping carries to and fro, and a fine-grained one lies in the host's memory.
-std::map<const void*, Object>& shared_blocks() {
-    static auto& all = *new std::map<const void*, Object>;
-    return all;
-}
-
-void add_svm_functions(cl_icd_dispatch& t) {
-    t.clSVMAlloc = [](cl_context, cl_svm_mem_flags flags, size_t size, cl_uint) -> void* {
-        const Call call("clSVMAlloc");
-        const bool fine = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
-        state().counts[fine ? "svm_on_host" : "svm_on_device"] += static_cast<long>(size);
-        char* host = new char[size];
-        Object& block = shared_blocks()[host];
-        block.bytes.resize(size);
-        block.data = fine ? host : block.bytes.data();
-        return host;
-    };
-    t.clEnqueueSVMFree = [](cl_command_queue queue, cl_uint, void** blocks, auto, void*, auto, auto,
-                            cl_event* event) {
-        FAKE_CALL(clEnqueueSVMFree);
-        shared_blocks().erase(blocks[0]);
-        delete[] static_cast<char*>(blocks[0]);
-        return finish(queue, event);
-    };
-    t.clEnqueueSVMMap = [](cl_command_queue queue, cl_bool, cl_map_flags, void* host, size_t size,
-                           auto, auto, cl_event* event) {
-        FAKE_CALL(clEnqueueSVMMap);
-        std::memmove(host, shared_blocks().at(host).data, size);
-        return finish(queue, event);
-    };
-    t.clEnqueueSVMUnmap = [](cl_command_queue queue, void* host, auto, auto, cl_event* event) {
-        FAKE_CALL(clEnqueueSVMUnmap);
-        const Object& block = shared_blocks().at(host);
-        std::memmove(block.data, host, block.bytes.size());
-        return finish(queue, event);
-    };
-    t.clSetKernelArgSVMPointer = [](cl_kernel kernel, cl_uint index, const void* host) {
-        FAKE_CALL(clSetKernelArgSVMPointer);
-        object(kernel)->arguments.at(index) = &shared_blocks().at(host);
-        return CL_SUCCESS;
-    };
-    t.clSetKernelExecInfo = [](cl_kernel, cl_uint, size_t, const void*) {
-        return Call("clSetKernelExecInfo").code;
     };
 }
 
@@ -404,6 +171,7 @@ void add_program_functions(cl_icd_dispatch& t) {
     t.clBuildProgram = [](cl_program program, cl_uint, const cl_device_id* devices, const char*,
                           auto, void*) {
         FAKE_CALL(clBuildProgram);
+        wait_until([] { return state().counts["stall_builds"] == 0; });
         return build_program(*object(program), object(devices[0]));
     };
     t.clCompileProgram = [](cl_program, cl_uint, auto, const char*, cl_uint, auto, auto, auto,
@@ -441,6 +209,7 @@ void add_program_functions(cl_icd_dispatch& t) {
             for (std::string parameter; std::getline(list, parameter, ',');)
                 kernel.parameters.push_back(parse_parameter(parameter));
             kernel.arguments.resize(kernel.parameters.size());
+            kernel.numbers.resize(kernel.parameters.size());
             kernel.bytes = name;
             kernel.answers.text(CL_KERNEL_FUNCTION_NAME, name);
             kernel.answers.set(CL_KERNEL_PROGRAM, program);
@@ -462,22 +231,29 @@ void add_program_functions(cl_icd_dispatch& t) {
                    ? CL_KERNEL_ARG_INFO_NOT_AVAILABLE
                    : object(kernel)->parameters.at(index).answer(query, room, out, size);
     };
-    t.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
-        FAKE_CALL(clSetKernelArg);
-        if (value != nullptr && size == sizeof(void*))
-            std::memcpy(static_cast<void*>(&object(kernel)->arguments.at(index)), value, size);
-        return CL_SUCCESS;
-    };
-    t.clEnqueueNDRangeKernel = launch;
 }
 
 } // namespace
 
+cl_int release(Object* o) {
+    const std::scoped_lock lock(state().mutex);
+    if (--o->references != 0)
+        return CL_SUCCESS;
+    --state().counts["live"];
+    state().mapped.erase(o);
+    state().counts["bytes"] -=
+        o->answers.contains(CL_MEM_SIZE) ? static_cast<long>(o->bytes.size()) : 0;
+    if (o->on_release)
+        o->on_release();
+    if (o->parent != nullptr)
+        release(o->parent);
+    delete o;
+    return CL_SUCCESS;
+}
+
 void add_object_functions(cl_icd_dispatch& table) {
     add_shared_functions(table);
-    add_queue_functions(table);
-    add_buffer_functions(table);
-    add_svm_functions(table);
+    add_context_functions(table);
     add_program_functions(table);
 }
 

@@ -16,12 +16,7 @@ protected:
 
 // For tests that hold a queue with a user event, or use it from several threads.
 class HeldQueues : public Queues {
-protected:
-    void SetUp() override {
-        Queues::SetUp();
-        if (!IsSkipped() && driver_is("Oclgrind"))
-            GTEST_SKIP() << "Oclgrind runs commands only in a thread that waits for them";
-    }
+    Watchdog watchdog_;
 };
 
 } // namespace

@@ -1,0 +1,117 @@
+// The fake's launches. It knows these kernels by name:
+//   increment(data)                  data[i] += 1
+//   stir(data, by)                   data[i] = data[i] * 3 + by
+//   blend...(data, other, by)        data[i] = data[i] * 5 + other[i] + by
+//   fault(...)                       fails with CL_OUT_OF_RESOURCES
+//   stall(...)                       if deferred, waits while the count "stall" is set
+#include "commands.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace fake {
+namespace {
+
+std::vector<Use> uses_of(const Object& kernel) {
+    std::vector<Use> uses;
+    for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+        const Answers& parameter = kernel.parameters[i];
+        const auto space = parameter.get<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+        const bool global = space == CL_KERNEL_ARG_ADDRESS_GLOBAL;
+        Object* buffer = kernel.arguments[i];
+        if ((global || space == CL_KERNEL_ARG_ADDRESS_CONSTANT) && buffer != nullptr &&
+            buffer->answers.contains(CL_MEM_SIZE))
+            uses.push_back(
+                {buffer, 0, buffer->answers.get<size_t>(CL_MEM_SIZE),
+                 global && parameter.get<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER) == 0});
+    }
+    return uses;
+}
+
+cl_uint* words_of(const Object* buffer) { return reinterpret_cast<cl_uint*>(use(buffer)); }
+
+// The work of a kernel that sets each word of its first argument to `next(word, index)`.
+template <class Next>
+std::function<void()> each_word(const Object& kernel, size_t first, size_t count, Next next) {
+    return [=, buffer = kernel.arguments.at(0)] {
+        cl_uint* data = words_of(buffer);
+        for (size_t i = first; i < first + count; ++i)
+            data[i] = next(data[i], i);
+    };
+}
+
+Job job_of(Object& kernel, size_t first, size_t count) {
+    const std::string& name = kernel.bytes;
+    Job job{CL_COMMAND_NDRANGE_KERNEL};
+    job.kernel = &kernel;
+    if (state().settings.deferred)
+        job.uses = uses_of(kernel);
+    if (name == "increment")
+        job.work = each_word(kernel, first, count, [](cl_uint word, size_t) { return word + 1; });
+    else if (name == "stir")
+        job.work =
+            each_word(kernel, first, count, [by = kernel.numbers.at(1)](cl_uint word, size_t) {
+                return (word * 3) + by;
+            });
+    else if (name.starts_with("blend"))
+        job.work =
+            each_word(kernel, first, count,
+                      [other = kernel.arguments.at(1), by = kernel.numbers.at(2)](
+                          cl_uint word, size_t i) { return (word * 5) + words_of(other)[i] + by; });
+    else if (name == "fault")
+        job.outcome = CL_OUT_OF_RESOURCES;
+    else if (name == "stall" && state().settings.deferred)
+        job.work = [] { wait_until([] { return state().counts["stall"] == 0; }); };
+    return job;
+}
+
+// A launch is slow in the driver's own shape, and quickest in groups that are 8 wide.
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+              const size_t* size, const size_t* group, cl_uint count, const cl_event* waits,
+              cl_event* event) {
+    FAKE_CALL(clEnqueueNDRangeKernel);
+    if (const cl_int code = object(queue)->device->errors["launch_error"])
+        return code;
+    const Answers& limits = object(kernel)->answers;
+    const auto required = limits.get<std::array<size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    const bool rocm = object(queue)->device->answers.contains(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD);
+    std::size_t items = 1;
+    std::size_t group_items = 1;
+    for (cl_uint d = 0; d < dimensions; ++d) {
+        items *= size[d];
+        if (group == nullptr)
+            continue;
+        group_items *= group[d];
+        if (rocm && size[d] > UINT32_MAX)
+            return CL_INVALID_GLOBAL_WORK_SIZE;
+        if (size[d] % group[d] != 0 || (required[0] != 0 && group[d] != required.at(d)) ||
+            group_items > limits.get<size_t>(CL_KERNEL_WORK_GROUP_SIZE))
+            return CL_INVALID_WORK_GROUP_SIZE;
+    }
+    state().counts["group_width"] = group != nullptr ? static_cast<long>(group[0]) : 0;
+    state().counts["items"] += static_cast<long>(items);
+    if (long& largest = state().counts["largest_offset"]; offset != nullptr)
+        largest =
+            std::max(largest, static_cast<long>(*std::max_element(offset, offset + dimensions)));
+    Job job = job_of(*object(kernel), offset != nullptr ? offset[0] : 0, size[0]);
+    job.nanoseconds = static_cast<long>(items) * (group == nullptr ? 8 : group[0] == 8 ? 1 : 4);
+    return enqueue({queue, count, waits, event}, std::move(job));
+}
+
+} // namespace
+
+void add_launch_functions(cl_icd_dispatch& table) {
+    table.clSetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+        FAKE_CALL(clSetKernelArg);
+        Object*& argument = object(kernel)->arguments.at(index);
+        argument = nullptr;
+        if (value != nullptr && size == sizeof(void*))
+            std::memcpy(static_cast<void*>(&argument), value, size);
+        if (value != nullptr && size == sizeof(cl_uint))
+            std::memcpy(&object(kernel)->numbers.at(index), value, size);
+        return CL_SUCCESS;
+    };
+    table.clEnqueueNDRangeKernel = launch;
+}
+
+} // namespace fake
