@@ -19,6 +19,7 @@ Habits habits_of(const Platform& platform) {
                 .groups_share_a_stack = true,
                 .needs_whole_buffers = true,
                 .images_need_whole_buffers = true,
+                .frees_views_early = true,
                 .crashes_on_lone_buffer_image = release < Version{7, 0},
                 .searches_working_folder_first = true,
                 .passes_flags_behind_tabs = true};
@@ -35,6 +36,7 @@ Habits habits_of(const Platform& platform) {
     if (suffix == "MESA")
         return {.counts_local_memory_twice = true,
                 .images_need_whole_buffers = true,
+                .images_need_own_memory = true,
                 .misreads_packed_values = true};
     return {};
 }

@@ -39,6 +39,10 @@ struct Habits {
     bool needs_whole_buffers = false;
     // It refuses or misreads an image over a sub-buffer.
     bool images_need_whole_buffers = false;
+    // It frees a sub-buffer, or an image over a buffer, though commands still use it.
+    bool frees_views_early = false;
+    // It refuses an image over a buffer that wraps host memory.
+    bool images_need_own_memory = false;
     // It crashes on a launch whose only memory object is an image over a buffer.
     bool crashes_on_lone_buffer_image = false;
     // In a struct that is passed by value, it misreads members that are not aligned.

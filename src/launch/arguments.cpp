@@ -1,4 +1,5 @@
-// Checks each argument against its parameter, and gives it to the driver.
+#include "launch/arguments.hpp"
+
 #include "driver/fail.hpp"
 #include "launch/alignment.hpp"
 #include "launch/limits.hpp"
@@ -39,7 +40,8 @@ std::optional<To> convert(From value) {
 
 std::string name_of(const TypeInfo& type) {
     if (type.element != nullptr)
-        return fmt::format("{} bytes of {} in a std::array", type.size, name_of(*type.element));
+        return fmt::format("std::array<{}, {}>", name_of(*type.element),
+                           type.size / type.element->size);
     return type.name.empty() ? fmt::format("a struct of {} bytes", type.size)
                              : std::string(type.name);
 }
@@ -50,7 +52,10 @@ std::string describe(const Arg& arg) {
     case Arg::Kind::buffer: return "Buffer<" + name_of(*arg.type) + '>';
     case Arg::Kind::local: return "local<" + name_of(*arg.type) + '>';
     case Arg::Kind::svm: return "SvmVector<" + name_of(*arg.type) + '>';
-    case Arg::Kind::image: return "an " + to_string(static_cast<const ImageState*>(arg.data)->kind);
+    case Arg::Kind::image:
+        return arg.data == nullptr
+                   ? "an image"
+                   : "an " + to_string(static_cast<const ImageState*>(arg.data)->kind);
     case Arg::Kind::sampler: return "a Sampler";
     default: return arg.kind == Arg::Kind::null ? "nullptr" : "unbound";
     }
@@ -85,12 +90,19 @@ bool is_same_builtin(const TypeInfo& host, const Parameter& p, bool by_value) {
            (host.size == p.size || (host.lanes == 1 && !by_value));
 }
 
+[[noreturn]] void reject_argument(const KernelCore& core, std::size_t index, cl_int code,
+                                  std::string_view why, Caller caller) {
+    const Parameter& p = core.signature[index];
+    refuse(code, caller, "kernel {}, argument {}{}: {}", core.name, index + 1,
+           p.kind == Takes::unknown ? "" : " (" + p.declaration() + ')', why);
+}
+
 class Binder {
 public:
-    Binder(const KernelState& kernel, std::vector<StandIn>& stand_ins, Caller caller)
+    Binder(const KernelState& kernel, CheckedArguments& checked, Caller caller)
         : instance_(*kernel.instance), core_(instance_.core), context_(state_of(instance_.context)),
-          queue_(kernel.queue), device_(queue_.device()), stand_ins_(stand_ins), cl_(loaded_api()),
-          caller_(caller), remember_(!instance_.handed_out.load(std::memory_order_relaxed)) {}
+          queue_(kernel.queue), device_(queue_.device()), checked_(checked),
+          settings_(checked.settings), caller_(caller) {}
 
     void bind(cl_uint index, const Arg& arg) {
         index_ = index;
@@ -112,7 +124,7 @@ public:
             break;
         case Arg::Kind::null:
             need(pointer);
-            set_memory(nullptr, 0);
+            set_null();
             break;
         case Arg::Kind::local:
             need(p.kind == Takes::local);
@@ -135,17 +147,20 @@ public:
     }
 
     // Notes shared memory that the launch uses. Returns false if there is none at the address.
-    bool reach(const void* address) {
-        SvmBlock* block = context_.service<SvmBlocks>().find(address);
-        if (block != nullptr && std::ranges::count(instance_.svm, block) == 0) {
-            instance_.svm.push_back(block);
-            instance_.uses.push_back(&block->use);
-        }
-        return block != nullptr;
+    bool reach(const void* address, bool writes) {
+        const auto block = context_.service<SvmBlocks>().find(address);
+        if (!block)
+            return false;
+        // Lending a coarse block to the device is a write of its own.
+        checked_.uses.push_back({block, writes || block->coarse});
+        if (block->coarse && std::ranges::count(settings_.coarse_blocks, block) == 0)
+            settings_.coarse_blocks.push_back(block);
+        return true;
     }
 
     // For when all arguments are bound.
     void check_together() const {
+        check_image_copies();
         if (has_buffer_image_ && memory_objects_ == 1 &&
             habits_of(device_).crashes_on_lone_buffer_image)
             refuse(CL_INVALID_OPERATION, caller_,
@@ -155,12 +170,28 @@ public:
     }
 
 private:
+    // Copying an image back would erase what the kernel wrote to its bytes in any other way.
+    void check_image_copies() const {
+        const auto overlap = [](const Footprint& a, const Footprint& b) {
+            return a.history == b.history && a.begin < b.end && b.begin < a.end;
+        };
+        for (const ImageCopy& image : image_copies_) {
+            const auto writers = std::ranges::count_if(checked_.uses, [&](const Use& use) {
+                return use.writes && overlap(*use.footprint, image.bytes);
+            });
+            if (writers > 1)
+                reject_argument(core_, image.index, CL_INVALID_ARG_VALUE,
+                                fmt::format("on {} this image lies over a copy of its buffer, so "
+                                            "no other argument may write the same bytes",
+                                            device_.name()),
+                                caller_);
+        }
+    }
+
     const Parameter& parameter() const { return core_.signature[index_]; }
 
     [[noreturn]] void reject(cl_int code, std::string_view why) const {
-        refuse(code, caller_, "kernel {}, argument {}{}: {}", core_.name, index_ + 1,
-               parameter().kind == Takes::unknown ? "" : " (" + parameter().declaration() + ')',
-               why);
+        reject_argument(core_, index_, code, why, caller_);
     }
 
     [[noreturn]] void mismatch(std::string_view more) const {
@@ -171,7 +202,7 @@ private:
     void check_type(bool by_value) {
         const TypeInfo& host = *arg_->type;
         const Parameter& p = parameter();
-        if (core_.accepted[index_] == &host || p.base == Base::any)
+        if (core_.accepted[index_].load(std::memory_order_relaxed) == &host || p.base == Base::any)
             return;
         // A pointer to arrays takes their elements, or whole rows of them.
         const bool is_row = p.row_size != 0 && host.size > p.size && p.row_size % host.size == 0;
@@ -192,7 +223,7 @@ private:
                    fmt::format("{} misreads a packed struct that is passed by value; pass it in a "
                                "buffer",
                                device_.name()));
-        core_.accepted[index_] = &host;
+        core_.accepted[index_].store(&host, std::memory_order_relaxed);
     }
 
     // Throws if a member differs.
@@ -209,32 +240,46 @@ private:
         return true;
     }
 
-    void set(std::size_t size, const void* data, std::optional<std::uint64_t> bits) {
-        Held& held = instance_.raw.held[index_];
-        if (remember_ && held.valid && held.bits == bits)
-            return;
-        held.valid = false;
-        conclude(cl_.clSetKernelArg.pointer(instance_.raw.handle.get(), index_, size, data));
+    void set(std::size_t size, std::uint64_t word, std::optional<std::uint64_t> bits) {
         // Without a signature, the same bits may mean something else next time.
-        held = {bits && parameter().kind != Takes::unknown, bits.value_or(0)};
+        settings_.each.push_back({arg_->kind, arg_->type, size, word,
+                                  parameter().kind != Takes::unknown ? bits : std::nullopt});
     }
 
-    void conclude(cl_int code) const {
-        if (code != CL_SUCCESS)
-            reject(code, fmt::format("the driver does not take {}: {}", describe(*arg_),
-                                     error_meaning(code)));
+    template <class Pointer>
+    void set_pointer(Pointer pointer, std::optional<std::uint64_t> bits) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, static_cast<const void*>(&pointer), sizeof(void*));
+        set(sizeof(void*), word, bits);
     }
 
-    void set_memory(cl_mem handle, std::uint64_t identity) {
-        set(sizeof(cl_mem), static_cast<void*>(&handle), identity);
+    void set_null() {
+        set_pointer(cl_mem{}, 0);
+        settings_.each.back().kind = Arg::Kind::null;
+    }
+
+    void set_memory(const StoragePointer& storage, bool writes) {
+        set_pointer(storage->handle.get(), storage->identity);
+        checked_.uses.push_back({storage, writes});
+        ++memory_objects_;
     }
 
     void set_value(const void* data, std::size_t size) {
-        std::uint64_t bits = 0;
-        const bool small = size <= sizeof bits && parameter().base != Base::any;
-        if (small)
-            std::memcpy(&bits, data, size);
-        set(size, data, small ? std::optional(bits) : std::nullopt);
+        std::uint64_t word = 0;
+        if (size > sizeof word) {
+            set(size, settings_.large_values.size(), std::nullopt);
+            settings_.large_values.append(static_cast<const char*>(data), size);
+            return;
+        }
+        std::memcpy(&word, data, size);
+        set(size, word, parameter().base != Base::any ? std::optional(word) : std::nullopt);
+    }
+
+    void stand_in(const BufferState& original, const BufferState& copy, bool written) {
+        const StandIn& added = settings_.stand_ins.emplace_back(
+            StandIn{original.place(0, original.bytes, caller_), copy.place(0, copy.bytes, caller_),
+                    original.bytes, written});
+        checked_.uses.push_back({added.original.storage, written});
     }
 
     void value() {
@@ -268,8 +313,7 @@ private:
     }
 
     void check_unmapped(const BufferState& buffer) const {
-        if (!buffer.memory->mapped.empty() &&
-            buffer.blocked_by_mapping(0, buffer.bytes, parameter().writes))
+        if (buffer.blocked_by_mapping(0, buffer.bytes, parameter().writes))
             reject(CL_INVALID_OPERATION, "the buffer is still mapped; let the mapping go first");
     }
 
@@ -277,7 +321,7 @@ private:
         check_type(false);
         const auto* state = static_cast<const BufferState*>(arg_->data);
         if (state == nullptr || state->bytes == 0) {
-            set_memory(nullptr, 0);
+            set_null();
             return;
         }
         const Parameter& p = parameter();
@@ -287,35 +331,33 @@ private:
             reject(CL_INVALID_ARG_VALUE,
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
-            instance_.largest_constant = std::max(instance_.largest_constant, state->bytes);
+            settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
         if (is_misaligned(*state->memory))
-            state = aligned_copy_of(*state);
-        instance_.uses.push_back(&state->memory->use);
-        set_memory(state->handle(), state->identity);
-        ++memory_objects_;
+            use_aligned_copy_of(*state);
+        else
+            set_memory(state->storage, p.writes);
     }
 
     bool is_misaligned(const Memory& memory) {
         // A device with its own memory works on its own copy anyway.
         if (memory.host % widest_alignment == 0 || device_.kind() == DeviceKind::discrete_gpu)
             return false;
-        if (!core_.alignment)
+        if (core_.alignment == 0)
             core_.alignment =
                 alignment_needed(core_.name, core_.signature, instance_.program->module.unit());
-        return memory.host % *core_.alignment != 0;
+        return memory.host % core_.alignment != 0;
     }
 
     // Arguments that share the user's memory share the copy, so that they still see each other.
-    const BufferState* aligned_copy_of(const BufferState& buffer) {
+    void use_aligned_copy_of(const BufferState& buffer) {
         const Memory& memory = *buffer.memory;
-        RawBuffer& whole = aligned_copies_[{memory.host, memory.bytes}];
+        RawBuffer& whole = checked_.aligned_copies[{memory.host, memory.bytes}];
         if (!whole.state)
             whole =
                 RawBuffer::allocate(queue_, {memory.bytes, 1}, Access::read_write, false, caller_);
-        stand_ins_.push_back({window(buffer, queue_, 0, buffer.bytes),
-                              whole.slice(buffer.offset, {buffer.bytes, 1}, caller_),
-                              parameter().writes && memory.access != Access::read_only});
-        return stand_ins_.back().copy.state.get();
+        const RawBuffer copy = whole.slice(buffer.offset, {buffer.bytes, 1}, caller_);
+        stand_in(buffer, *copy.state, parameter().writes && memory.access != Access::read_only);
+        set_memory(copy.state->storage, true);
     }
 
     void local() {
@@ -330,16 +372,16 @@ private:
                                arg_->count, size, taken, device_.local_memory(), device_.name()));
         const std::size_t bytes = std::max<std::size_t>(arg_->count, 1) * size;
         local_bytes_ += bytes;
-        set(bytes, nullptr, bytes);
+        set(bytes, 0, bytes);
     }
 
     void shared() {
         check_type(false);
         if (arg_->data == nullptr) {
-            set_memory(nullptr, 0);
+            set_null();
             return;
         }
-        if (!reach(arg_->data))
+        if (!reach(arg_->data, parameter().writes))
             reject(CL_INVALID_ARG_VALUE,
                    "the address is not in shared virtual memory of this context");
         if (const Parameter& p = parameter();
@@ -347,9 +389,7 @@ private:
             reject(CL_INVALID_ARG_VALUE,
                    fmt::format("the address is not aligned to the {} bytes of a {}", p.size,
                                builtin_type(p.base, p.lanes).name));
-        instance_.raw.held[index_].valid = false;
-        conclude(
-            cl_.clSetKernelArgSVMPointer.pointer(instance_.raw.handle.get(), index_, arg_->data));
+        set_pointer(arg_->data, std::nullopt);
     }
 
     void image() {
@@ -372,44 +412,47 @@ private:
             reject(
                 CL_INVALID_ARG_VALUE,
                 fmt::format("got a {}-only image", access == Access::read_only ? "read" : "write"));
+        const bool writes = p.writes && access != Access::read_only;
         if (state.stand_in)
-            stand_ins_.push_back({window(*state.backing, queue_, 0, state.stand_in->bytes),
-                                  window(*state.stand_in, queue_, 0, state.stand_in->bytes),
-                                  p.writes && access != Access::read_only});
-        instance_.uses.push_back(&state.use());
-        ++memory_objects_;
+            stand_in(*state.backing, *state.stand_in, writes);
+        if (state.stand_in && writes)
+            image_copies_.push_back({index_, *state.backing->storage});
         has_buffer_image_ = has_buffer_image_ || state.backing;
-        set_memory(state.memory->handle.get(), state.memory->identity);
+        set_memory(state.storage, writes || state.stand_in);
     }
 
     void sampler() {
         const auto& state = *static_cast<const SamplerState*>(arg_->data);
         check_context(state.context);
-        cl_sampler raw = state.handle.get();
-        set(sizeof(cl_sampler), static_cast<void*>(&raw), std::nullopt);
+        settings_.samplers.push_back(state.shared_from_this());
+        set_pointer(state.handle.get(), std::nullopt);
     }
 
-    KernelInstance& instance_;
+    struct ImageCopy {
+        cl_uint index;
+        Footprint bytes; // of the buffer that it is copied back to
+    };
+
+    const KernelInstance& instance_;
     KernelCore& core_;
     ContextState& context_;
     const Queue& queue_;
     const Device& device_;
-    std::vector<StandIn>& stand_ins_;
-    const Api& cl_;
+    CheckedArguments& checked_;
+    Settings& settings_;
     Caller caller_;
-    bool remember_;
     cl_uint index_ = 0;
     const Arg* arg_ = nullptr;
     std::uint64_t local_bytes_ = 0;
     unsigned memory_objects_ = 0;
     bool has_buffer_image_ = false;
-    std::map<std::pair<std::uintptr_t, std::size_t>, RawBuffer> aligned_copies_;
+    std::vector<ImageCopy> image_copies_;
 };
 
 } // namespace
 
-void set_arguments(const KernelState& kernel, std::span<const Arg> given,
-                   std::vector<StandIn>& stand_ins, Caller caller) {
+CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg> given,
+                                 Caller caller) {
     KernelInstance& instance = *kernel.instance;
     const std::size_t count = instance.core.signature.size();
     const auto is_bound = [](const Argument& a) { return state_of(a).kind != Arg::Kind::unbound; };
@@ -420,10 +463,10 @@ void set_arguments(const KernelState& kernel, std::span<const Arg> given,
                kernel.bound.empty()
                    ? ""
                    : fmt::format(" and {} bound in {} places", bound, kernel.bound.size()));
-    instance.uses.clear();
-    instance.svm.clear();
-    instance.largest_constant = 0;
-    Binder binder(kernel, stand_ins, caller);
+    CheckedArguments checked;
+    checked.settings.each.reserve(count);
+    checked.uses.reserve(count);
+    Binder binder(kernel, checked, caller);
     auto next = given.begin();
     for (cl_uint i = 0; i < count; ++i)
         binder.bind(i, i < kernel.bound.size() && is_bound(kernel.bound[i])
@@ -432,18 +475,50 @@ void set_arguments(const KernelState& kernel, std::span<const Arg> given,
     binder.check_together();
 
     if (kernel.reached.empty())
-        return;
+        return checked;
     for (const void* address : kernel.reached)
-        if (!binder.reach(address))
+        if (!binder.reach(address, true))
             refuse(CL_INVALID_VALUE, caller,
                    "kernel {}: an address given to reaching() is not in shared virtual memory of "
                    "this context",
                    instance.core.name);
     instance.handed_out = true; // it keeps the list, so it must serve no other Kernel
-    check(api().clSetKernelExecInfo(instance.raw.handle.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                    kernel.reached.size() * sizeof(void*),
-                                    static_cast<const void*>(kernel.reached.data()), caller),
-          "naming the shared memory that a kernel reaches", caller);
+    checked.settings.reached = kernel.reached;
+    return checked;
+}
+
+void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
+                   Caller caller) {
+    const Api& cl = loaded_api();
+    for (cl_uint index = 0; index < settings.each.size(); ++index) {
+        const Setting& setting = settings.each[index];
+        Held& held = raw.held[index];
+        if (remember && held.valid && held.bits == setting.bits)
+            continue;
+        held.valid = false;
+        const void* data = &setting.word;
+        if (setting.kind == Arg::Kind::local)
+            data = nullptr;
+        else if (setting.kind == Arg::Kind::svm)
+            std::memcpy(static_cast<void*>(&data), &setting.word, sizeof data);
+        else if (setting.size > sizeof setting.word)
+            data = &settings.large_values[static_cast<std::size_t>(setting.word)];
+        const cl_int code =
+            setting.kind == Arg::Kind::svm
+                ? cl.clSetKernelArgSVMPointer.pointer(raw.handle.get(), index, data)
+                : cl.clSetKernelArg.pointer(raw.handle.get(), index, setting.size, data);
+        if (code != CL_SUCCESS)
+            reject_argument(core, index, code,
+                            fmt::format("the driver does not take {}: {}",
+                                        describe({setting.kind, setting.type}), error_meaning(code)),
+                            caller);
+        held = {setting.bits.has_value(), setting.bits.value_or(0)};
+    }
+    if (!settings.reached.empty())
+        check(cl.clSetKernelExecInfo(raw.handle.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                     settings.reached.size() * sizeof(void*),
+                                     static_cast<const void*>(settings.reached.data()), caller),
+              "naming the shared memory that a kernel reaches", caller);
 }
 
 } // namespace clinch::detail

@@ -2,6 +2,7 @@
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 #include "launch/limits.hpp"
+#include "queue/recorder.hpp"
 
 #include <fmt/ranges.h>
 
@@ -10,18 +11,15 @@
 namespace clinch {
 namespace detail {
 
-KernelCore& ProgramCore::kernel(const std::string& name, Caller caller) {
-    const std::scoped_lock lock(mutex);
-    if (const auto known = kernels.find(name); known != kernels.end())
-        return known->second;
+KernelCore::KernelCore(const std::string& kernel, Module& module, Caller caller)
+    : name(intern(kernel)), signature(module.signature(kernel, caller)),
+      uniform_groups(module.needs_uniform_groups()), accepted(signature.size()) {
     const Device& device = module.target.device;
-    Signature signature = module.signature(name, caller);
-    RawKernel raw{module.create_kernel(name, caller), std::vector<Held>(signature.size())};
+    RawKernel raw = take_raw(module, caller);
     const auto ask = [&]<class T>(T& field, cl_uint what) {
         field = query<T>(caller, api().clGetKernelWorkGroupInfo, raw.handle.get(), device.native(),
                          what);
     };
-    KernelLimits limits{};
     ask(limits.max_group_size, CL_KERNEL_WORK_GROUP_SIZE);
     ask(limits.preferred_multiple, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
     ask(limits.required_group, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
@@ -29,54 +27,63 @@ KernelCore& ProgramCore::kernel(const std::string& name, Caller caller) {
     ask(limits.private_memory, CL_KERNEL_PRIVATE_MEM_SIZE);
     if (habits_of(device).counts_local_memory_twice)
         limits.local_memory /= 2;
-    Excess excess = excess_of(signature, limits, device);
-    const std::size_t count = signature.size();
-    KernelCore core{intern(name),
-                    std::move(signature),
-                    limits,
-                    std::move(excess),
-                    module.needs_uniform_groups(),
-                    std::vector<const TypeInfo*>(count),
-                    {},
-                    {},
-                    {},
-                    Tuner(device, largest_chosen_group(limits, device), module.key.with(name))};
-    core.spare.push_back(std::move(raw));
-    return kernels.emplace(name, std::move(core)).first->second;
+    excess = excess_of(signature, limits, device);
+    tuner.emplace(device, largest_chosen_group(limits, device), module.key.with(kernel));
+    give_back(std::move(raw));
+}
+
+RawKernel KernelCore::take_raw(Module& module, Caller caller) {
+    if (const std::scoped_lock lock(mutex_); !spare_.empty()) {
+        RawKernel raw = std::move(spare_.back());
+        spare_.pop_back();
+        return raw;
+    }
+    return {module.create_kernel(name, caller), std::vector<Held>(signature.size())};
+}
+
+void KernelCore::give_back(RawKernel raw) noexcept {
+    constexpr std::size_t most = 16;
+    const std::scoped_lock lock(mutex_);
+    if (spare_.size() < most)
+        best_effort([&] { spare_.push_back(std::move(raw)); });
+}
+
+KernelCore& ProgramCore::kernel(const std::string& name, Caller caller) {
+    std::unique_lock lock(kernels_mutex_);
+    if (const auto known = kernels_.find(name); known != kernels_.end())
+        return *known->second;
+    // Its signature may need a probe, for which the program's other kernels need not wait.
+    lock.unlock();
+    auto made = std::make_unique<KernelCore>(name, module, caller);
+    lock.lock();
+    KernelCore& kept = *kernels_.try_emplace(name, std::move(made)).first->second;
+    lock.unlock();
+    return kept;
 }
 
 bool ProgramCore::shape_free(KernelCore& kernel) {
-    if (!kernel.shape_free) {
+    using Shape = KernelCore::Shape;
+    if (kernel.shape == Shape::unknown) {
+        const std::scoped_lock lock(proof_mutex_);
         const Unit* unit = module.unit();
-        if (unit != nullptr && !proof)
-            proof.emplace(unit->text, unit->flags);
-        kernel.shape_free = proof && proof->shape_free(kernel.name);
+        if (unit != nullptr && !proof_)
+            proof_.emplace(unit->text, unit->flags);
+        kernel.shape = proof_ && proof_->shape_free(kernel.name) ? Shape::free : Shape::observed;
     }
-    return *kernel.shape_free;
+    return kernel.shape == Shape::free;
 }
 
 KernelInstance::KernelInstance(const Queue& queue, std::shared_ptr<ProgramCore> owner,
                                KernelCore& shared, cl_kernel adopted, Caller caller)
     : context(queue.context()), program(std::move(owner)), core(shared),
-      handed_out(adopted != nullptr) {
-    const std::scoped_lock lock(state_of(context).mutex);
-    if (adopted == nullptr && !core.spare.empty()) {
-        raw = std::move(core.spare.back());
-        core.spare.pop_back();
-    } else {
-        raw = {adopted != nullptr ? Handle<cl_kernel>::retain(adopted, caller)
-                                  : program->module.create_kernel(core.name, caller),
-               std::vector<Held>(core.signature.size())};
-    }
-}
+      raw(adopted == nullptr ? core.take_raw(program->module, caller)
+                             : RawKernel{Handle<cl_kernel>::retain(adopted, caller),
+                                         std::vector<Held>(core.signature.size())}),
+      handed_out(adopted != nullptr) {}
 
 KernelInstance::~KernelInstance() {
-    if (handed_out || !driver_alive())
-        return;
-    constexpr std::size_t most = 16;
-    const std::scoped_lock lock(state_of(context).mutex);
-    if (core.spare.size() < most)
-        best_effort([&] { core.spare.push_back(std::move(raw)); });
+    if (!handed_out && driver_alive())
+        core.give_back(std::move(raw));
 }
 
 } // namespace detail
@@ -101,7 +108,7 @@ cl_int Kernel::ask(cl_uint query, std::size_t room, void* out, std::size_t* size
         return CL_INVALID_OPERATION;
     const Api& cl = detail::loaded_api();
     cl_kernel raw = state_->instance->raw.handle.get();
-    const std::scoped_lock lock(state_of(queue().context()).mutex);
+    const std::scoped_lock lock(state_->instance->mutex);
     if (query >= CL_KERNEL_WORK_GROUP_SIZE)
         return cl.clGetKernelWorkGroupInfo(raw, queue().device().native(), query, room, out, size);
     return cl.clGetKernelInfo(raw, query, room, out, size);
@@ -128,7 +135,7 @@ Kernel Kernel::on(const Queue& queue, Caller caller) const {
 
 Kernel Kernel::after(const std::vector<Event>& events) const {
     return changed(*state_, [&](detail::KernelState& state) {
-        std::ranges::copy(events, std::back_inserter(state.after));
+        std::ranges::transform(events, std::back_inserter(state.after), detail::pointer_to);
     });
 }
 
@@ -151,7 +158,6 @@ std::string Kernel::signature() const {
 
 bool Kernel::shape_free() const {
     api();
-    const std::scoped_lock lock(state_of(queue().context()).mutex);
     return state_->instance->program->shape_free(state_->instance->core);
 }
 

@@ -1,7 +1,8 @@
-// A launch, from checked arguments and a range to commands on the queue.
+// A launch, from checked arguments and a range to a command.
 #include "driver/fail.hpp"
+#include "launch/arguments.hpp"
 #include "launch/limits.hpp"
-#include "queue/recorder.hpp"
+#include "memory/transfer.hpp"
 
 #include <algorithm>
 
@@ -14,102 +15,88 @@ std::atomic<bool>& choosing() {
     return enabled;
 }
 
-using EventPointer = std::shared_ptr<EventState>;
+// The work of a launch's command. It can be run at any time, and more than once.
+struct LaunchWork {
+    std::shared_ptr<KernelInstance> instance;
+    Settings settings;
+    Grid grid;
+    std::vector<Grid> pieces; // if the range is cut or regrouped
+    Caller caller;
 
-EventPointer enqueue(const KernelState& kernel, const Grid& grid, const Command& command,
-                     Caller caller) {
-    cl_kernel raw = kernel.instance->raw.handle.get();
-    return submit(
-        state_of(kernel.queue), command,
-        [&](const Slot& s) {
-            return loaded_api().clEnqueueNDRangeKernel.pointer(
-                s.queue, raw, grid.dimensions,
-                grid.offset == Sides{} ? nullptr : grid.offset.data(), grid.size.data(),
-                grid.group[0] != 0 ? grid.group.data() : nullptr, s.count, s.waits, s.event);
-        },
-        caller);
-}
-
-EventPointer enqueue_pieces(const KernelState& kernel, const Pieces& all, Command command,
-                            Caller caller) {
-    const auto pieces = all.grids();
-    const std::size_t count = pieces.size();
-    // The last piece stands for the launch, with the first one's start.
-    EventPointer first;
-    for (std::size_t i = 0; i + 1 < count; ++i) {
-        Command part = command;
-        part.role = Command::Role::helper;
-        part.want_event = i == 0 && (command.want_event || recording());
-        const auto event = enqueue(kernel, pieces[i], part, caller);
-        first = i == 0 ? event : first;
-    }
-    command.first = first ? first->handle.get() : nullptr;
-    return enqueue(kernel, pieces[count - 1], command, caller);
-}
-
-EventPointer enqueue_shaped(const KernelState& kernel, const Grid& grid, bool want_event,
-                            Caller caller) {
-    KernelInstance& instance = *kernel.instance;
-    KernelCore& core = instance.core;
-    Command command{.name = core.name,
-                    .role = Command::Role::kernel,
-                    .uses = instance.uses,
-                    .after = kernel.after,
-                    .want_event = want_event};
-    const QueueState& queue = state_of(kernel.queue);
-    // On an out-of-order queue, only its memory holds the pieces of a launch together.
-    const bool may_cut = choosing() && (queue.in_order || !instance.uses.empty());
-    if (is_vast(grid))
-        return enqueue_pieces(kernel,
-                              plan_vast(grid, core, kernel.queue.device(),
-                                        instance.program->shape_free(core), may_cut, caller),
-                              command, caller);
-    if (grid.group[0] != 0 || volume(grid.size) < Tuner::least_items || !may_cut ||
-        !instance.program->shape_free(core))
-        return enqueue(kernel, grid, command, caller);
-    const Tuner::Choice choice = core.tuner.choose(grid, queue.profiling && queue.in_order);
-    command.want_event = want_event || choice.timed;
-    auto event =
-        choice.shape[0] != 0
-            ? enqueue_pieces(kernel, {grid, choice.shape, Pieces::Rest::last}, command, caller)
-            : enqueue(kernel, grid, command, caller);
-    if (choice.timed)
-        core.tuner.time(event);
-    return event;
-}
-
-// Coarse-grained shared memory is the device's only for the length of the launch.
-EventPointer enqueue_with_svm(const KernelState& kernel, const Grid& grid, bool want_event,
-                              Caller caller) {
-    QueueState& queue = state_of(kernel.queue);
-    std::vector<SvmBlock*> lent;
-    EventPointer event;
-    const auto take_back = [&] {
-        for (; !lent.empty(); lent.pop_back())
-            lent.back()->to_host(queue, {.name = "map", .role = Command::Role::transfer}, caller);
-    };
-    try {
-        for (SvmBlock* block : kernel.instance->svm) {
-            if (block->coarse) {
-                block->to_device(queue, caller);
-                lent.push_back(block);
-            }
+    // Coarse-grained shared memory is the device's only for the length of the launch.
+    void operator()(Steps& steps) const {
+        std::size_t lent = 0;
+        const auto take_back = [&] {
+            while (lent != 0)
+                settings.coarse_blocks[--lent]->to_host(steps);
+        };
+        try {
+            for (; lent < settings.coarse_blocks.size(); ++lent)
+                settings.coarse_blocks[lent]->to_device(steps);
+            for (const StandIn& each : settings.stand_ins)
+                copy_step(steps, each.original, each.copy, each.bytes, Steps::Timed::no);
+            run_kernel(steps);
+            for (const StandIn& each : settings.stand_ins)
+                if (each.written)
+                    copy_step(steps, each.copy, each.original, each.bytes, Steps::Timed::no);
+        } catch (const Error& error) {
+            best_effort(take_back);
+            blame_limits(error, instance->core, settings.largest_constant, grid,
+                         instance->program->module.target.device, caller);
+            throw;
         }
-        event = enqueue_shaped(kernel, grid, want_event, caller);
-    } catch (...) {
-        best_effort(take_back);
-        throw;
+        take_back();
     }
-    if (lent.empty())
-        return event;
-    take_back();
-    if (!want_event)
+
+    // While another queue has the instance's kernel, a spare one serves, unless the user may have
+    // given that one a state of their own.
+    void run_kernel(Steps& steps) const {
+        const bool shared = instance->handed_out.load(std::memory_order_relaxed);
+        std::unique_lock lock(instance->mutex, std::try_to_lock);
+        if (!lock && shared)
+            lock.lock();
+        if (lock) {
+            enqueue(steps, instance->raw, !shared);
+            return;
+        }
+        RawKernel spare = instance->core.take_raw(instance->program->module, caller);
+        enqueue(steps, spare, true);
+        instance->core.give_back(std::move(spare));
+    }
+
+    void enqueue(Steps& steps, RawKernel& raw, bool remember) const {
+        set_arguments(settings, instance->core, raw, remember, caller);
+        for (const Grid& piece : pieces.empty() ? std::span(&grid, 1) : std::span(pieces))
+            steps([&](const Slot& s) {
+                return loaded_api().clEnqueueNDRangeKernel.pointer(
+                    s.queue, raw.handle.get(), piece.dimensions,
+                    piece.offset == Sides{} ? nullptr : piece.offset.data(), piece.size.data(),
+                    piece.group[0] != 0 ? piece.group.data() : nullptr, s.count, s.waits, s.event);
+            });
+    }
+};
+
+// Chooses the groups. Returns the tuner's trial, if this launch is one.
+std::shared_ptr<Tuner::Trial> shape(const KernelState& kernel, LaunchWork& work) {
+    const Grid& grid = work.grid;
+    KernelCore& core = kernel.instance->core;
+    ProgramCore& program = *kernel.instance->program;
+    const auto cut = [&](const Pieces& pieces) {
+        work.pieces.assign(pieces.grids().begin(), pieces.grids().end());
+    };
+    if (is_vast(grid)) {
+        cut(plan_vast(grid, core, kernel.queue.device(), program.shape_free(core), choosing(),
+                      work.caller));
         return nullptr;
-    // Waiting for the launch must mean that the memory is back, and timing it, the kernel alone.
-    auto done = share(submit_nothing(queue, {}, caller));
-    done->instant = false;
-    done->timed_by = event;
-    return done;
+    }
+    if (grid.group[0] != 0 || volume(grid.size) < Tuner::least_items || !choosing() ||
+        !program.shape_free(core))
+        return nullptr;
+    const QueueState& queue = state_of(kernel.queue);
+    Tuner::Choice choice = core.tuner->choose(grid, queue.profiling && queue.in_order);
+    if (choice.shape[0] != 0)
+        cut({grid, choice.shape, Pieces::Rest::last});
+    return std::move(choice.trial);
 }
 
 std::vector<Arg> to_args(const Arguments& list) {
@@ -128,32 +115,28 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
     const Caller caller = range.caller;
     api(caller);
     const detail::KernelState& kernel = *state_;
-    const detail::KernelCore& core = kernel.instance->core;
+    detail::KernelCore& core = kernel.instance->core;
     const detail::Grid grid =
         detail::resolve_range(state_of(range.range), core, queue().device(), caller);
     if (core.excess.fatal)
         detail::refuse(CL_OUT_OF_RESOURCES, caller, "kernel {}: {}", core.name, core.excess.what);
-    const std::scoped_lock lock(state_of(kernel.instance->context).mutex);
-    std::vector<detail::StandIn> stand_ins;
-    try {
-        detail::set_arguments(kernel, args, stand_ins, caller);
-        if (detail::volume(grid.size) == 0)
-            return want_event || !kernel.after.empty()
-                       ? share(detail::submit_nothing(state_of(queue()), kernel.after, caller))
-                       : nullptr;
-        for (const auto& each : stand_ins)
-            each.original.copy_to(each.copy, 1, caller);
-        auto event = kernel.instance->svm.empty()
-                         ? detail::enqueue_shaped(kernel, grid, want_event, caller)
-                         : detail::enqueue_with_svm(kernel, grid, want_event, caller);
-        for (const auto& each : stand_ins)
-            if (each.written)
-                each.copy.copy_to(each.original, 1, caller);
-        return event;
-    } catch (const Error& error) {
-        detail::blame_limits(error, *kernel.instance, grid, queue().device(), caller);
-        throw;
-    }
+    detail::CheckedArguments checked = detail::check_arguments(kernel, args, caller);
+    detail::Lane& lane = detail::lane_of(kernel.queue);
+    if (detail::volume(grid.size) == 0)
+        return want_event || !kernel.after.empty() ? submit_marker(lane, kernel.after, caller)
+                                                   : nullptr;
+    detail::LaunchWork work{kernel.instance, std::move(checked.settings), grid, {}, caller};
+    const auto trial = shape(kernel, work);
+    auto event = submit(lane, {.name = core.name,
+                               .role = detail::Command::Role::kernel,
+                               .caller = caller,
+                               .uses = std::move(checked.uses),
+                               .after = kernel.after,
+                               .work = std::move(work),
+                               .want_event = want_event || trial});
+    if (trial)
+        core.tuner->time(*trial, event);
+    return event;
 }
 
 void Kernel::operator()(const Launch& range, const Arguments& args) const {

@@ -135,7 +135,7 @@ Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& devic
     if (open)
         grouped.group = dividing_group(grid, largest_chosen_group(kernel.limits, device), device);
     const Pieces pieces = open && free && may_cut
-                              ? Pieces(grid, kernel.tuner.first_guess(grid), Pieces::Rest::first)
+                              ? Pieces(grid, kernel.tuner->first_guess(grid), Pieces::Rest::first)
                               : Pieces(grouped);
     for (const Grid& piece : pieces.grids())
         if (group_count(piece) > group_count_limit)
@@ -147,9 +147,8 @@ Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& devic
     return pieces;
 }
 
-void blame_limits(const Error& error, const KernelInstance& kernel, const Grid& grid,
+void blame_limits(const Error& error, const KernelCore& core, std::size_t largest_constant, const Grid& grid,
                   const Device& device, Caller caller) {
-    const KernelCore& core = kernel.core;
     // Clinch's own refusals have said what is wrong.
     const bool resources = error.code() == CL_OUT_OF_RESOURCES &&
                            dynamic_cast<const ArgumentError*>(&error) == nullptr;
@@ -162,11 +161,11 @@ void blame_limits(const Error& error, const KernelInstance& kernel, const Grid& 
     if (!core.excess.what.empty() && (resources || error.code() == CL_INVALID_ARG_SIZE))
         refuse(error.code(), caller, "kernel {}: {}", core.name, core.excess.what);
     if (const auto most = device.try_info<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
-        resources && most && kernel.largest_constant > *most)
+        resources && most && largest_constant > *most)
         refuse(error.code(), caller,
                "kernel {}: it is given {} bytes of constant memory, and {} allows {}; make the "
                "pointer `global const`",
-               core.name, kernel.largest_constant, device.name(), *most);
+               core.name, largest_constant, device.name(), *most);
 }
 
 } // namespace clinch::detail

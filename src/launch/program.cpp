@@ -18,8 +18,7 @@ namespace {
 
 class ProgramTable : public Service {
 public:
-    static constexpr ServiceSlot slot = ServiceSlot::programs;
-    explicit ProgramTable(ContextState& /*context*/) {}
+    explicit ProgramTable(const ContextState& /*context*/) {}
 
     // Its mutex is held while building, so that threads with one request compile once.
     struct Entry {

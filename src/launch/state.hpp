@@ -26,19 +26,30 @@ struct Excess {
     bool fatal = false;    // otherwise the driver may run it all the same
 };
 
-// What all Kernel objects of one name and program have in common. The context's mutex guards the
-// parts that change.
+// What all Kernel objects of one name and program have in common. Any thread may use it.
 struct KernelCore {
+    KernelCore(const std::string& kernel, Module& module, Caller caller);
+
+    // A driver's kernel that nobody else has, and the way back for one that is still clean.
+    RawKernel take_raw(Module& module, Caller caller);
+    void give_back(RawKernel raw) noexcept;
+
     const char* name;
     Signature signature;
-    KernelLimits limits;
+    KernelLimits limits{};
     Excess excess;
     bool uniform_groups;
-    std::vector<const TypeInfo*> accepted; // for each parameter, the last type that passed
-    std::vector<RawKernel> spare;          // of Kernel objects that have gone
-    std::optional<bool> shape_free;
-    std::optional<std::size_t> alignment; // that it needs of its buffers
-    Tuner tuner;
+    std::optional<Tuner> tuner;
+
+    // Answers that are worked out when first needed. Threads that race get the same.
+    std::vector<std::atomic<const TypeInfo*>> accepted; // each parameter's last type that passed
+    enum class Shape : std::uint8_t { unknown, free, observed };
+    std::atomic<Shape> shape{Shape::unknown};
+    std::atomic<std::size_t> alignment{0}; // that it needs of its buffers
+
+private:
+    std::mutex mutex_;
+    std::vector<RawKernel> spare_;
 };
 
 // A context keeps these, so they hold neither it nor a queue.
@@ -51,16 +62,11 @@ struct ProgramCore {
 
     Module module;
     bool stateful = false;
-    std::optional<ShapeProof> proof; // guarded by the context's mutex
-    std::mutex mutex;                // for the kernels
-    std::map<std::string, KernelCore> kernels;
-};
 
-// Memory that the kernel cannot be given as it is. It works on a copy, which is filled before the
-// launch and, if the kernel may write it, copied back after.
-struct StandIn {
-    RawBuffer original, copy;
-    bool written;
+private:
+    std::mutex kernels_mutex_, proof_mutex_;
+    std::map<std::string, std::unique_ptr<KernelCore>> kernels_;
+    std::optional<ShapeProof> proof_;
 };
 
 // One driver's kernel, shared by a Kernel and those that `bind`, `on` and `after` make from it.
@@ -72,27 +78,18 @@ struct KernelInstance {
     Context context;
     std::shared_ptr<ProgramCore> program;
     KernelCore& core;
+    std::mutex mutex; // held from setting the arguments of `raw` until it is enqueued
     RawKernel raw;
     std::atomic<bool> handed_out; // the user may set its arguments too
-
-    // Of the launch under way; kept so that a launch allocates nothing.
-    std::vector<Use*> uses;
-    std::vector<SvmBlock*> svm;
-    std::size_t largest_constant = 0; // the bytes of a buffer
 };
 
 struct KernelState {
     Queue queue;
     std::shared_ptr<KernelInstance> instance;
     Arguments bound = {};
-    std::vector<Event> after = {};
+    std::vector<EventPointer> after = {};
     std::vector<const void*> reached = {};
 };
-
-// Checks the arguments and sets them, and fills the instance's notes on the launch. Call it with
-// the context's mutex held.
-void set_arguments(const KernelState& kernel, std::span<const Arg> given,
-                   std::vector<StandIn>& stand_ins, Caller caller);
 
 // Checks a range against the kernel and its device, and applies padding and a required group.
 Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Device& device,

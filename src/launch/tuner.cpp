@@ -72,7 +72,7 @@ std::vector<Sides> Tuner::candidates(const Grid& grid) const {
     return shapes;
 }
 
-Tuner::Contest& Tuner::contest_for(const Grid& grid) {
+Tuner::Contest& Tuner::contest_for(const Grid& grid, std::unique_lock<std::mutex>& lock) {
     if (current_ != nullptr && grid.size == current_grid_.size &&
         grid.dimensions == current_grid_.dimensions)
         return *current_;
@@ -80,13 +80,19 @@ Tuner::Contest& Tuner::contest_for(const Grid& grid) {
     std::uint32_t id = (grid.dimensions * 2) + (hard ? 1 : 0);
     for (const std::size_t side : grid.size)
         id = (id << 7) | static_cast<std::uint32_t>(std::bit_width(side));
-    const auto [at, is_new] = contests_.try_emplace(id);
-    Contest& contest = at->second;
-    current_ = &contest;
+    if (!contests_.contains(id)) {
+        lock.unlock();
+        Contest made = new_contest(grid, id, hard);
+        lock.lock();
+        contests_.try_emplace(id, std::move(made));
+    }
+    current_ = &contests_.at(id);
     current_grid_ = grid;
-    if (!is_new)
-        return contest;
+    return *current_;
+}
 
+Tuner::Contest Tuner::new_contest(const Grid& grid, std::uint32_t id, bool hard) const {
+    Contest contest;
     // From the least range of the class, so that every shape fits all of them.
     Grid least = grid;
     std::ranges::transform(grid.size, least.size.begin(),
@@ -113,16 +119,16 @@ Tuner::Contest& Tuner::contest_for(const Grid& grid) {
     return contest;
 }
 
-void Tuner::judge(Contest& contest) {
-    const auto time_of = [](const Sample& sample) {
-        const auto span = sample.event && sample.event->status() == CL_COMPLETE
-                              ? sample.event->span()
-                              : std::nullopt;
-        return span ? static_cast<double>(span->second - span->first) / sample.items : 0;
+std::string Tuner::judge(Contest& contest) {
+    const auto time_if_known = [](const Sample& sample) {
+        return sample.trial && sample.trial->event ? time_if_ended(*sample.trial->event)
+                                                   : std::chrono::nanoseconds();
     };
-    const auto ended = [](const Sample& sample) {
-        return !sample.event || sample.event->status() <= CL_COMPLETE;
+    const auto time_of = [&](const Sample& sample) {
+        const auto time = time_if_known(sample).value_or(std::chrono::nanoseconds());
+        return static_cast<double>(time.count()) / sample.items;
     };
+    const auto ended = [&](const Sample& sample) { return time_if_known(sample).has_value(); };
     bool news = false;
     for (; !contest.duels.empty(); contest.duels.pop_front()) {
         const auto& [champion, challenger] = contest.duels.front();
@@ -151,15 +157,15 @@ void Tuner::judge(Contest& contest) {
         }
         news = news || (contest.waiting.empty() && contest.duels.size() == 1);
     }
-    if (news) {
-        std::string kept(1, static_cast<char>(contest.best));
-        for (const auto& duel : contest.duels)
-            if (duel.challenger)
-                kept += static_cast<char>(duel.challenger->shape);
-        std::ranges::transform(contest.waiting, std::back_inserter(kept),
-                               [](std::size_t index) { return static_cast<char>(index); });
-        cache_store(contest.key, kept);
-    }
+    if (!news)
+        return "";
+    std::string kept(1, static_cast<char>(contest.best));
+    for (const auto& duel : contest.duels)
+        if (duel.challenger)
+            kept += static_cast<char>(duel.challenger->shape);
+    std::ranges::transform(contest.waiting, std::back_inserter(kept),
+                           [](std::size_t index) { return static_cast<char>(index); });
+    return kept;
 }
 
 // What the next trial will cost, in launches.
@@ -176,18 +182,27 @@ double Tuner::price(const Contest& contest, const Grid& grid) const {
 }
 
 Tuner::Choice Tuner::choose(const Grid& grid, bool can_time) {
-    Contest& contest = contest_for(grid);
+    std::unique_lock lock(mutex_);
+    Contest& contest = contest_for(grid, lock);
     if (!can_time || (contest.waiting.empty() && contest.duels.empty()))
-        return {contest.shapes[contest.best], false};
-    judge(contest);
+        return {contest.shapes[contest.best]};
+    const std::string news = judge(contest);
+    Choice choice = next_launch(contest, grid);
+    lock.unlock();
+    if (!news.empty())
+        cache_store(contest.key, news);
+    return choice;
+}
+
+Tuner::Choice Tuner::next_launch(Contest& contest, const Grid& grid) const {
     const bool sure = contest.awkward && contest.best == 0 && !contest.tried[1];
     contest.credit +=
         (sure ? sure_allowance : allowance) + (share_of_savings * (contest.speedup - 1));
     const auto timed = [&](Sample& sample) {
         sample.items = static_cast<double>(volume(grid.size));
-        sample_ = &sample;
+        sample.trial = std::make_shared<Trial>();
         contest.tried[sample.shape] = true;
-        return Choice{contest.shapes[sample.shape], true};
+        return Choice{contest.shapes[sample.shape], sample.trial};
     };
     if (!contest.duels.empty())
         if (auto& challenger = contest.duels.back().challenger;
@@ -198,13 +213,16 @@ Tuner::Choice Tuner::choose(const Grid& grid, bool can_time) {
         return timed(contest.duels.emplace_back(Duel{{contest.best, 0, {}}, {}}).champion);
     std::erase(contest.waiting, contest.best);
     if (contest.waiting.empty() || contest.credit < price(contest, grid) + reserve)
-        return {contest.shapes[contest.best], false};
+        return {contest.shapes[contest.best]};
     contest.credit -= price(contest, grid);
     const Sample challenger{contest.waiting.front(), 0, {}};
     contest.waiting.pop_front();
     return timed(contest.duels.emplace_back(Duel{{contest.best, 0, {}}, challenger}).champion);
 }
 
-void Tuner::time(std::shared_ptr<EventState> event) { sample_->event = std::move(event); }
+void Tuner::time(Trial& trial, EventPointer event) {
+    const std::scoped_lock lock(mutex_);
+    trial.event = std::move(event);
+}
 
 } // namespace clinch::detail

@@ -4,6 +4,7 @@
 #include "launch/grid.hpp"
 #include "queue/state.hpp"
 
+#include <deque>
 #include <map>
 
 namespace clinch::detail {
@@ -15,9 +16,13 @@ public:
     // Below this, no shape can win back the cost of a second command.
     static constexpr std::size_t least_items = 1 << 14;
 
+    // A launch whose time is wanted. If it never gets its event, it counts for nothing.
+    struct Trial {
+        EventPointer event;
+    };
     struct Choice {
-        Sides shape; // zeros for the driver's
-        bool timed;  // if so, give the launch's event to `time`
+        Sides shape;                       // zeros for the driver's
+        std::shared_ptr<Trial> trial = {}; // if set, give the launch's event to `time`
     };
 
     Tuner(const Device& device, std::size_t max_group, const Key& key)
@@ -25,13 +30,13 @@ public:
 
     Sides first_guess(const Grid& grid) const;
     Choice choose(const Grid& grid, bool can_time);
-    void time(std::shared_ptr<EventState> event);
+    void time(Trial& trial, EventPointer event);
 
 private:
     struct Sample {
         std::size_t shape;
         double items;
-        std::shared_ptr<EventState> event;
+        std::shared_ptr<Trial> trial;
     };
     struct Duel {
         Sample champion;
@@ -54,17 +59,21 @@ private:
 
     Sides fit(Sides shape, const Grid& grid) const;
     std::vector<Sides> candidates(const Grid& grid) const;
-    Contest& contest_for(const Grid& grid);
-    static void judge(Contest& contest);
+    Contest new_contest(const Grid& grid, std::uint32_t id, bool hard) const;
+    // Lets go of the lock while it reads the cache.
+    Contest& contest_for(const Grid& grid, std::unique_lock<std::mutex>& lock);
+    // Returns what to keep in the cache, if there is news.
+    static std::string judge(Contest& contest);
+    Choice next_launch(Contest& contest, const Grid& grid) const;
     double price(const Contest& contest, const Grid& grid) const;
 
     Device device_;
     std::size_t max_group_;
     Key key_;
+    std::mutex mutex_; // for what follows, and for each trial's event
     std::map<std::uint32_t, Contest> contests_;
     Contest* current_ = nullptr;
     Grid current_grid_{};
-    Sample* sample_ = nullptr; // the one that `time` completes
 };
 
 } // namespace clinch::detail

@@ -5,14 +5,17 @@
 #include "memory/transfer.hpp"
 #include "queue/recorder.hpp"
 
+#include <cstdlib>
+
 namespace clinch::detail {
 namespace {
 
 RawBuffer view(const Queue& queue, std::shared_ptr<Memory> memory, std::size_t offset,
-               std::size_t bytes, Handle<cl_mem> part = {}) {
-    const auto identity = part || !memory ? next_identity() : memory->identity;
+               std::size_t bytes, StoragePointer part = {}) {
+    if (memory && !part)
+        part = memory->storage;
     return {std::make_shared<BufferState>(
-        BufferState{queue, std::move(memory), offset, bytes, std::move(part), identity})};
+        BufferState{queue, std::move(memory), std::move(part), offset, bytes})};
 }
 
 RawBuffer from_pool(const Queue& queue, std::size_t bytes, Access access, const void* contents,
@@ -27,30 +30,31 @@ RawBuffer from_pool(const Queue& queue, std::size_t bytes, Access access, const 
 // memory, and the only way that cannot wait for a gate.
 bool copy_at_creation(const Queue& queue, std::size_t bytes) {
     constexpr std::size_t small = 256 << 10;
-    constexpr std::size_t most_ahead = 16 << 20; // then one upload waits, to bound memory
-    ContextState& context = state_of(queue.context());
-    const std::scoped_lock lock(context.mutex);
-    std::size_t& ahead = state_of(queue).copied_bytes;
-    const bool quick =
-        bytes <= small && ahead < most_ahead && queue.device().unified_memory() && !recording();
-    ahead = quick ? ahead + bytes : 0;
-    return quick || context.gated();
+    return (bytes <= small && queue.device().unified_memory() && !recording() &&
+            state_of(queue.context()).service<BufferPool>().may_copy_ahead(bytes)) ||
+           is_blocked(lane_of(queue));
 }
 
 } // namespace
 
 RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
                  std::size_t bytes) {
-    return view(queue, buffer.memory, buffer.offset + offset, bytes);
+    return view(queue, buffer.memory, buffer.offset + offset, bytes, buffer.storage);
 }
 
 RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, bool zero,
                               Caller caller) {
-    auto buffer =
-        from_pool(queue, allocation_size(queue.device(), n, caller), access, nullptr, caller);
-    constexpr unsigned char nothing = 0;
-    if (zero)
-        buffer.fill(&nothing, 1, caller);
+    const std::size_t bytes = allocation_size(queue.device(), n, caller);
+    // Behind a gate that fails, some drivers would fail the zeroing too.
+    if (zero && bytes != 0 && is_gated(lane_of(queue))) {
+        const std::unique_ptr<void, void (*)(void*)> zeros(std::calloc(bytes, 1), std::free);
+        if (!zeros)
+            throw std::bad_alloc();
+        return from_pool(queue, bytes, access, zeros.get(), caller);
+    }
+    auto buffer = from_pool(queue, bytes, access, nullptr, caller);
+    if (zero && bytes != 0)
+        fill_buffer(*buffer.state, {"", 1}, Essential::yes, caller);
     return buffer;
 }
 
@@ -71,7 +75,8 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access acc
         return view(queue, nullptr, 0, 0);
     auto memory = std::make_shared<Memory>(
         queue.context(),
-        create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller), bytes,
+        std::make_shared<Storage>(
+        create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller), new_history(), bytes),
         access);
     memory->wraps_host = queue;
     memory->host = reinterpret_cast<std::uintptr_t>(data);
@@ -88,8 +93,10 @@ RawBuffer RawBuffer::adopt(const Queue& queue, cl_mem raw, Caller caller) {
     auto* whole = query<cl_mem>(caller, get, raw, CL_MEM_ASSOCIATED_MEMOBJECT);
     if (whole == nullptr)
         return view(queue, adopt_memory(queue, raw, caller), 0, bytes);
-    return view(queue, adopt_memory(queue, whole, caller),
-                query<std::size_t>(caller, get, raw, CL_MEM_OFFSET), bytes, std::move(handle));
+    const auto memory = adopt_memory(queue, whole, caller);
+    const auto offset = query<std::size_t>(caller, get, raw, CL_MEM_OFFSET);
+    return view(queue, memory, offset, bytes,
+                std::make_shared<Storage>(std::move(handle), memory->storage, offset, bytes, queue));
 }
 
 std::size_t RawBuffer::bytes() const noexcept { return state ? state->bytes : 0; }
@@ -109,7 +116,7 @@ cl_mem RawBuffer::native() const {
     if (bytes() == 0)
         return nullptr;
     hand_out(state->memory);
-    return state->handle();
+    return state->storage->handle.get();
 }
 
 RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const {
@@ -125,15 +132,14 @@ RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const 
                "{}); read and write take any offset",
                device.name(), device.alignment(), region.origin, offset);
     return view(state->queue, state->memory, region.origin, region.size,
-                create_sub_buffer(*state->memory, region, caller));
+                create_sub_buffer(*state->memory, region, state->queue, caller));
 }
 
 RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {
     if (bytes() == 0)
         return view(queue, nullptr, 0, 0);
     require_same_context(state->queue, queue, "moving a buffer to a queue", caller);
-    return view(queue, state->memory, state->offset, state->bytes,
-                state->part ? Handle<cl_mem>::retain(state->part.get(), caller) : Handle<cl_mem>());
+    return view(queue, state->memory, state->offset, state->bytes, state->storage);
 }
 
 std::optional<std::ptrdiff_t> RawBuffer::overlap(const RawBuffer& other) const noexcept {

@@ -15,6 +15,7 @@ using detail::ImageState;
 using detail::RawBuffer;
 using detail::refuse;
 using detail::Slot;
+using detail::Steps;
 
 struct KindRow {
     const char* name;
@@ -84,7 +85,7 @@ Image create(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat
                                        &description, nullptr, &code));
     };
     auto handle = attempt();
-    if (detail::relieve(state_of(queue.context()), code))
+    if (detail::relieve(queue.context().native(), code))
         handle = attempt();
     check(code,
           fmt::format("creating an image of {}x{}x{} on {}", size.width, size.height, size.depth,
@@ -110,35 +111,54 @@ struct Box {
                    size[0], size[1], size[2], bytes, given);
     }
 
-    void submit(const ImageState& image, detail::Use* other, const char* name, bool blocking,
-                detail::Enqueue enqueue, Caller caller) const {
-        const std::array uses{&image.use(), other != nullptr ? other : &image.use()};
-        if (bytes != 0)
-            detail::submit(state_of(image.queue),
-                           {.name = name,
-                            .role = Command::Role::transfer,
-                            .bytes = bytes,
-                            .uses = uses,
-                            .blocking = blocking},
-                           enqueue, caller);
+    // A command of one step, `cl_int enqueue(const Slot&)`.
+    template <class Enqueue>
+    Command command(const char* name, std::vector<detail::Use> uses, Enqueue enqueue,
+                    Caller caller) const {
+        return {.name = name,
+                .role = Command::Role::transfer,
+                .caller = caller,
+                .bytes = bytes,
+                .uses = std::move(uses),
+                .work = [enqueue](Steps& steps) { steps(enqueue); }};
     }
 
-    // Enqueues a copy between an image of its own and a buffer of the same size.
-    void exchange(const ImageState& image, const RawBuffer& buffer, bool to_buffer,
-                  Caller caller) const {
+    // A read or write of the host's memory, which is waited for.
+    template <class Function, class Pointer>
+    void move(const ImageState& image, const Function& function, Pointer host, Caller caller) const {
+        constexpr bool writes = std::is_const_v<std::remove_pointer_t<Pointer>>;
+        Command transfer = command(
+            writes ? "write image" : "read image", {{image.storage, writes}},
+            [&](const Slot& s) {
+                return function(s.queue, image.storage->handle.get(), s.blocking, origin.data(),
+                                size.data(), 0, 0, host, s.count, s.waits, s.event);
+            },
+            caller);
+        transfer.blocking = true;
+        submit(image, std::move(transfer));
+    }
+
+    void submit(const ImageState& image, Command&& transfer) const {
+        if (bytes != 0)
+            detail::submit(detail::lane_of(image.queue), std::move(transfer));
+    }
+
+    // A copy between an image of its own and a buffer of the same size.
+    Command exchange(const ImageState& image, const RawBuffer& buffer, bool to_buffer,
+                     Caller caller) const {
         const detail::BufferState& other = *buffer.state;
         other.refuse_if_mapped(0, bytes, to_buffer, caller);
         const detail::Place place = other.place(0, bytes, caller);
-        cl_mem pixels = image.memory->handle.get();
-        submit(
-            image, &other.memory->use, "copy image", false,
-            [&](const Slot& s) {
+        return command(
+            "copy image", {{image.storage, !to_buffer}, {place.storage, to_buffer}},
+            [place, to_buffer, pixels = image.storage->handle.get(), corner = origin,
+             extent = size](const Slot& s) {
                 return to_buffer ? api().clEnqueueCopyImageToBuffer(
-                                       s.queue, pixels, place.handle, origin.data(), size.data(),
+                                       s.queue, pixels, place.handle, corner.data(), extent.data(),
                                        place.offset, s.count, s.waits, s.event)
                                  : api().clEnqueueCopyBufferToImage(
-                                       s.queue, place.handle, pixels, place.offset, origin.data(),
-                                       size.data(), s.count, s.waits, s.event);
+                                       s.queue, place.handle, pixels, place.offset, corner.data(),
+                                       extent.data(), s.count, s.waits, s.event);
             },
             caller);
     }
@@ -148,14 +168,30 @@ struct Box {
     std::array<std::size_t, 3> origin{}, size{};
 };
 
+// Of an image of its own.
+Command fill_command(const ImageState& image, const std::array<cl_uint, 4>& channels,
+                     Caller caller) {
+    const Box box(image, {}, caller);
+    return box.command(
+        "fill image", {{image.storage, true}},
+        [channels, pixels = image.storage->handle.get(), corner = box.origin,
+         extent = box.size](const Slot& s) {
+            return api().clEnqueueFillImage(s.queue, pixels, channels.data(), corner.data(),
+                                            extent.data(), s.count, s.waits, s.event);
+        },
+        caller);
+}
+
 // Whether the driver can make an image over the buffer itself.
 bool can_carry_image(const RawBuffer& buffer) {
     constexpr std::size_t widest_pixel = 16;
     if (buffer.bytes() == 0)
         return true; // to be refused as such
     const detail::BufferState& state = *buffer.state;
+    const detail::Habits& habits = detail::habits_of(state.queue.device());
     return state.memory->host % widest_pixel == 0 &&
-           !(state.part && detail::habits_of(state.queue.device()).images_need_whole_buffers);
+           !(state.memory->host != 0 && habits.images_need_own_memory) &&
+           !(state.storage->whole && habits.images_need_whole_buffers);
 }
 
 Image create_over(const RawBuffer& buffer, ImageFormat format, Caller caller) {
@@ -198,7 +234,9 @@ std::vector<ImageFormat> image_formats(const Context& context, ImageKind kind, A
 Image::Image(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
              Access access, Caller caller)
     : Image(create(queue, kind, size, format, access, nullptr, caller)) {
-    fill({}, caller);
+    Command zero = fill_command(*state_, {}, caller);
+    zero.essential = true;
+    detail::submit(detail::lane_of(queue), std::move(zero));
 }
 
 Image::Image(const detail::RawBuffer& buffer, ImageFormat format, Caller caller)
@@ -226,13 +264,17 @@ Image Image::adopt(const Queue& queue, cl_mem raw, Caller caller) {
         if (auto* buffer =
                 detail::query<cl_mem>(caller, api().clGetImageInfo, raw, CL_IMAGE_BUFFER))
             backing = RawBuffer::adopt(queue, buffer, caller);
+    auto storage = memory->storage;
+    if (const auto& under = backing.state)
+        storage = std::make_shared<detail::Storage>(Handle<cl_mem>::retain(raw, caller),
+                                                    under->storage, under->offset, under->bytes, queue);
     return Image(std::make_shared<ImageState>(
-        ImageState{queue, backing.state, nullptr, std::move(memory), kind, size,
+        ImageState{queue, backing.state, nullptr, std::move(memory), std::move(storage), kind, size,
                    detail::query<ImageFormat>(caller, api().clGetImageInfo, raw, CL_IMAGE_FORMAT),
                    ask(CL_IMAGE_ELEMENT_SIZE)}));
 }
 
-cl_mem Image::native() const noexcept { return state_->memory->handle.get(); }
+cl_mem Image::native() const noexcept { return state_->storage->handle.get(); }
 ImageKind Image::kind() const noexcept { return state_->kind; }
 Extent Image::size() const noexcept { return state_->size; }
 ImageFormat Image::format() const noexcept { return state_->format; }
@@ -254,14 +296,7 @@ void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& r
         box.linear->read(data.data(), 0, {box.bytes, 1}, caller);
         return;
     }
-    box.submit(
-        *state_, nullptr, "read image", true,
-        [&](const Slot& s) {
-            return api().clEnqueueReadImage(s.queue, native(), s.blocking, box.origin.data(),
-                                            box.size.data(), 0, 0, data.data(), s.count, s.waits,
-                                            s.event);
-        },
-        caller);
+    box.move(*state_, api(caller).clEnqueueReadImage, data.data(), caller);
 }
 
 void Image::write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
@@ -272,14 +307,7 @@ void Image::write_bytes(std::span<const std::byte> data, const std::optional<Reg
         box.linear->write(data.data(), 0, {box.bytes, 1}, caller);
         return;
     }
-    box.submit(
-        *state_, nullptr, "write image", true,
-        [&](const Slot& s) {
-            return api().clEnqueueWriteImage(s.queue, native(), s.blocking, box.origin.data(),
-                                             box.size.data(), 0, 0, data.data(), s.count, s.waits,
-                                             s.event);
-        },
-        caller);
+    box.move(*state_, api(caller).clEnqueueWriteImage, data.data(), caller);
 }
 
 void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
@@ -300,23 +328,28 @@ void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
         return static_cast<cl_uint>(static_cast<std::int64_t>(value));
     });
     const Box box(*state_, {}, caller);
-    if (box.linear) {
-        // The driver converts the colour, into an image of one pixel.
-        box.linear->state->refuse_if_mapped(0, box.bytes, true, caller);
-        const Image pixel = create(queue(), ImageKind::image1d, {1}, format(),
-                                   state_->memory->access, nullptr, caller);
-        pixel.fill(colour, caller);
-        pixel.exchange(window(*box.linear->state, queue(), 0, pixel_size()), true, caller);
-        repeat(*box.linear->state, pixel_size(), box.bytes, caller);
+    if (!box.linear) {
+        box.submit(*state_, fill_command(*state_, channels, caller));
         return;
     }
-    box.submit(
-        *state_, nullptr, "fill image", false,
-        [&](const Slot& s) {
-            return api().clEnqueueFillImage(s.queue, native(), channels.data(), box.origin.data(),
-                                            box.size.data(), s.count, s.waits, s.event);
-        },
-        caller);
+    // The driver converts the colour, into an image of one pixel.
+    const detail::BufferState& linear = *box.linear->state;
+    linear.refuse_if_mapped(0, box.bytes, true, caller);
+    const Image pixel =
+        create(queue(), ImageKind::image1d, {1}, format(), state_->memory->access, nullptr, caller);
+    pixel.fill(colour, caller);
+    pixel.exchange(window(linear, queue(), 0, pixel_size()), true, caller);
+    if (box.bytes == pixel_size())
+        return;
+    const detail::Place place = linear.place(0, box.bytes, caller);
+    box.submit(*state_, {.name = "fill image",
+                         .role = Command::Role::transfer,
+                         .caller = caller,
+                         .bytes = box.bytes,
+                         .uses = {{place.storage, true}},
+                         .work = [place, seed = pixel_size(), bytes = box.bytes](Steps& steps) {
+                             detail::repeat_steps(steps, place, seed, bytes, bytes);
+                         }});
 }
 
 void Image::copy_to(const Image& target, const std::optional<Region>& region, const Origin& to,
@@ -330,18 +363,20 @@ void Image::copy_to(const Image& target, const std::optional<Region>& region, co
     if (from.linear && into.linear)
         from.linear->copy_to(*into.linear, 1, caller);
     else if (from.linear)
-        into.exchange(*target.state_, *from.linear, false, caller);
+        into.submit(*target.state_, into.exchange(*target.state_, *from.linear, false, caller));
     else if (into.linear)
-        from.exchange(*state_, *into.linear, true, caller);
+        from.submit(*state_, from.exchange(*state_, *into.linear, true, caller));
     else
-        into.submit(
-            *target.state_, &state_->use(), "copy image", false,
-            [&](const Slot& s) {
-                return api().clEnqueueCopyImage(s.queue, native(), target.native(),
-                                                from.origin.data(), into.origin.data(),
-                                                from.size.data(), s.count, s.waits, s.event);
-            },
-            caller);
+        into.submit(*target.state_,
+                    into.command(
+                        "copy image", {{state_->storage, false}, {target.state_->storage, true}},
+                        [source = native(), pixels = target.native(), start = from.origin,
+                         corner = into.origin, extent = from.size](const Slot& s) {
+                            return api().clEnqueueCopyImage(s.queue, source, pixels, start.data(),
+                                                            corner.data(), extent.data(), s.count,
+                                                            s.waits, s.event);
+                        },
+                        caller));
 }
 
 void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller caller) const {
@@ -350,7 +385,7 @@ void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller cal
     detail::require_same_context(queue(), buffer.state->queue,
                                  "a copy between an image and a buffer", caller);
     if (!box.linear)
-        box.exchange(*state_, buffer, to_buffer, caller);
+        box.submit(*state_, box.exchange(*state_, buffer, to_buffer, caller));
     else if (to_buffer)
         box.linear->copy_to(window(*buffer.state, queue(), 0, box.bytes), 1, caller);
     else

@@ -2,6 +2,7 @@
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 #include "memory/pool.hpp"
+#include "queue/courier.hpp"
 #include "queue/registry.hpp"
 
 #include <algorithm>
@@ -11,96 +12,147 @@
 #endif
 
 namespace clinch::detail {
+namespace {
+
+// The histories of raw memory, which must outlast the objects that stand for it: it may be adopted
+// again while it is still in use.
+class RawHistories : public Service {
+public:
+    explicit RawHistories(const ContextState& context) : scheduler_(*context.scheduler) {}
+
+    std::shared_ptr<History> of(cl_mem raw) {
+        const std::scoped_lock lock(mutex_);
+        const auto known = histories_.find(raw);
+        return known != histories_.end() ? known->second : new_history();
+    }
+
+    void keep(cl_mem raw, std::shared_ptr<History> history) {
+        std::vector<std::shared_ptr<History>> dropped;
+        const std::scoped_lock lock(mutex_);
+        if (histories_.size() >= 2 * swept_size_) {
+            std::erase_if(histories_, [&](const auto& entry) {
+                const bool over =
+                    entry.second.use_count() == 1 && is_idle(scheduler_, *entry.second);
+                if (over)
+                    dropped.push_back(entry.second);
+                return over;
+            });
+            swept_size_ = histories_.size() + 1;
+        }
+        dropped.push_back(std::exchange(histories_[raw], std::move(history)));
+    }
+
+private:
+    Scheduler& scheduler_;
+    std::mutex mutex_;
+    std::map<cl_mem, std::shared_ptr<History>> histories_;
+    std::size_t swept_size_ = 1;
+};
+
+} // namespace
 
 std::uint64_t next_identity() noexcept {
     static std::atomic<std::uint64_t> last{0};
     return ++last;
 }
 
+Storage::Storage(Handle<cl_mem> owned, std::shared_ptr<History> uses, std::size_t bytes)
+    : Footprint{std::move(uses), 0, bytes}, handle(std::move(owned)) {}
+
+Storage::Storage(Handle<cl_mem> owned, StoragePointer viewed, std::size_t first, std::size_t bytes,
+                 const Queue& queue)
+    : Footprint{viewed->history, first, first + bytes}, whole(std::move(viewed)),
+      handle(std::move(owned)),
+      keeper(habits_of(queue.device()).frees_views_early ? state_of(queue.context()).scheduler
+                                                         : nullptr) {}
+
+Storage::~Storage() {
+    if (keeper && driver_alive())
+        best_effort([&] {
+            using Kept = std::pair<StoragePointer, Handle<cl_mem>>;
+            keep_for_users(*keeper, *this, std::make_shared<Kept>(whole, std::move(handle)),
+                           end - begin);
+        });
+}
+
 Memory::~Memory() {
     if (forked())
         return;
-    quietly([&] {
-        if (wraps_host && !in_callback()) {
-            // The device may hold the newest contents, and may still be using the user's memory.
-            const Mapped all{0, bytes, false};
-            const Place place{handle.get(), 0};
-            unmap(*wraps_host, all, place, map(*wraps_host, all, place, {}));
-            wait_for_use(state_of(context), use, {});
-        }
-        if (raw && use.event && driver_alive()) {
-            ContextState& shared = state_of(context);
-            const std::scoped_lock lock(shared.mutex);
-            std::erase_if(shared.departed, [](const auto& entry) {
-                return entry.second.event->status() <= CL_COMPLETE;
-            });
-            shared.departed[handle.get()] = use;
-        }
-        if (counted && driver_alive())
-            state_of(context).service<BufferPool>().give_back(*this);
-    });
+    if (wraps_host)
+        best_effort([&] { bring_back(); });
+    if (counted && driver_alive())
+        best_effort([&] { state_of(context).service<BufferPool>().give_back(*this); });
 }
 
-void* Memory::map(const Queue& queue, const Mapped& range, const Place& place, Caller caller) {
-    const std::array uses{&use};
-    void* data = nullptr;
-    submit(
-        state_of(queue),
-        {.name = "map",
-         .role = Command::Role::transfer,
-         .bytes = range.bytes,
-         .uses = uses,
-         .blocking = true},
-        [&](const Slot& s) {
+// The device may hold the newest contents, and may still be using the user's memory.
+void Memory::bring_back() const {
+    const auto map_and_unmap = [whole = storage](Steps& steps) {
+        void* data = nullptr;
+        steps([&](const Slot& s) {
             cl_int code = CL_SUCCESS;
-            data = api().clEnqueueMapBuffer(
-                s.queue, place.handle, s.blocking,
-                range.writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, place.offset,
-                range.bytes, s.count, s.waits, s.event, &code);
+            data = loaded_api().clEnqueueMapBuffer(s.queue, whole->handle.get(), CL_FALSE,
+                                                   CL_MAP_READ, 0, whole->end, s.count, s.waits,
+                                                   s.event, &code);
             return code;
-        },
-        caller);
-    const std::scoped_lock lock(state_of(context).mutex);
-    mapped.push_back(range);
-    return data;
+        });
+        steps([&](const Slot& s) {
+            return loaded_api().clEnqueueUnmapMemObject(s.queue, whole->handle.get(), data, s.count,
+                                                        s.waits, s.event);
+        });
+    };
+    Lane& lane = lane_of(*wraps_host);
+    const EventPointer event = submit(lane, {.name = "map",
+                                             .role = Command::Role::transfer,
+                                             .bytes = bytes,
+                                             .uses = {{storage, true}},
+                                             .work = map_and_unmap,
+                                             .want_event = true,
+                                             .essential = true});
+    // A later callback may be the one to open the gate.
+    if (in_callback() && is_blocked(lane))
+        return;
+    // The code that would have opened it may be what the exception skips.
+    if (std::uncaught_exceptions() > exceptions_at_birth_)
+        fail_user_events_before(*event);
+    wait_quietly(*event);
 }
 
-void Memory::unmap(const Queue& queue, const Mapped& range, const Place& place, void* data) {
-    const std::array uses{&use};
-    submit(state_of(queue),
-           {.name = "unmap", .role = Command::Role::transfer, .bytes = range.bytes, .uses = uses},
-           [&](const Slot& s) {
-               return api().clEnqueueUnmapMemObject(s.queue, place.handle, data, s.count, s.waits,
-                                                    s.event);
-           },
-           {});
-    // If that failed, the range stays mapped, and later commands on it are refused.
-    const std::scoped_lock lock(state_of(context).mutex);
-    mapped.erase(std::ranges::find(mapped, range));
+void Memory::note_mapped(const Mapped& range) {
+    const std::scoped_lock lock(mutex_);
+    mapped_.push_back(range);
+    mappings_ = mapped_.size();
+}
+
+void Memory::note_unmapped(const Mapped& range) {
+    const std::scoped_lock lock(mutex_);
+    mapped_.erase(std::ranges::find(mapped_, range));
+    mappings_ = mapped_.size();
+}
+
+bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writes) const {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(mapped_, [&](const Mapped& m) {
+        return (writes || m.writable) && m.offset < offset + count && offset < m.offset + m.bytes;
+    });
 }
 
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
     const std::size_t first = offset + from;
     const Device& device = queue.device();
-    const std::scoped_lock lock(state_of(memory->context).mutex);
-    if (memory->mapped.empty() || count == memory->bytes || habits_of(device).needs_whole_buffers)
-        return {memory->handle.get(), first};
+    if (habits_of(device).needs_whole_buffers)
+        return {storage, memory->storage->handle.get(), first};
+    const std::size_t all = storage->end - storage->begin;
+    if (count == all || !memory->has_mappings() ||
+        !memory->blocked_by_mapping(storage->begin, all, true))
+        return {storage, storage->handle.get(), first - storage->begin};
     const std::size_t skipped = first % device.alignment();
-    auto sub_buffer = create_sub_buffer(*memory, {first - skipped, skipped + count}, caller);
-    return {sub_buffer.get(), skipped, std::move(sub_buffer)};
-}
-
-bool BufferState::blocked_by_mapping(std::size_t from, std::size_t count, bool writes) const {
-    return std::ranges::any_of(memory->mapped, [&](const Memory::Mapped& m) {
-        return (writes || m.writable) && m.offset < offset + from + count &&
-               offset + from < m.offset + m.bytes;
-    });
+    const auto part = create_sub_buffer(*memory, {first - skipped, skipped + count}, queue, caller);
+    return {part, part->handle.get(), skipped};
 }
 
 void BufferState::refuse_if_mapped(std::size_t from, std::size_t count, bool writes,
                                    Caller caller) const {
     api(caller);
-    const std::scoped_lock lock(state_of(memory->context).mutex);
     if (blocked_by_mapping(from, count, writes))
         refuse(CL_INVALID_OPERATION, caller,
                "the buffer is still mapped; let the mapping go first");
@@ -125,13 +177,13 @@ std::size_t allocation_size(const Device& device, Elements n, Caller caller) {
 
 Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t bytes, void* host,
                              Caller caller) {
-    ContextState& context = state_of(queue.context());
+    const ContextState& context = state_of(queue.context());
     cl_int code = CL_SUCCESS;
     const auto attempt = [&] {
         return Handle(api(caller).clCreateBuffer(context.handle.get(), flags, bytes, host, &code));
     };
     auto handle = attempt();
-    if (relieve(context, code))
+    if (relieve(context.handle.get(), code))
         handle = attempt();
     if (code != CL_SUCCESS)
         fail(code, caller, "allocating {} on {} failed: {}; buffers hold {} of its {}",
@@ -141,11 +193,13 @@ Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t
     return handle;
 }
 
-Handle<cl_mem> create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
-                                 Caller caller) {
-    return Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
-                                  whole.handle.get(), cl_mem_flags{0},
-                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
+StoragePointer create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
+                                 const Queue& queue, Caller caller) {
+    return std::make_shared<Storage>(
+        Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
+                               whole.storage->handle.get(), cl_mem_flags{0},
+                               cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region),
+        whole.storage, region.origin, region.size, queue);
 }
 
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller) {
@@ -158,23 +212,25 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
         const Access access = (flags & CL_MEM_READ_ONLY) != 0    ? Access::read_only
                               : (flags & CL_MEM_WRITE_ONLY) != 0 ? Access::write_only
                                                                  : Access::read_write;
-        auto memory =
-            std::make_shared<Memory>(queue.context(), std::move(handle),
-                                     query<std::size_t>(caller, get, raw, CL_MEM_SIZE), access);
+        auto& histories = state_of(queue.context()).service<RawHistories>();
+        auto memory = std::make_shared<Memory>(
+            queue.context(),
+            std::make_shared<Storage>(std::move(handle), histories.of(raw),
+                                      query<std::size_t>(caller, get, raw, CL_MEM_SIZE)),
+            access);
         memory->raw = true;
-        // An earlier object may have stood for it: with an event, or before the context had any.
-        ContextState& context = state_of(queue.context());
-        const std::scoped_lock lock(context.mutex);
-        const auto earlier = context.departed.extract(raw);
-        memory->use = earlier ? earlier.mapped() : Use{Use::unknown_queue, nullptr};
+        histories.keep(raw, memory->storage->history);
         return memory;
     });
 }
 
 void hand_out(const std::shared_ptr<Memory>& memory) {
+    if (forked() || memory->raw)
+        return;
+    cl_mem raw = memory->storage->handle.get();
+    state_of(memory->context).service<RawHistories>().keep(raw, memory->storage->history);
+    registry<Memory>().find_or_add(raw, [&] { return memory; });
     memory->raw = true;
-    if (!forked())
-        registry<Memory>().find_or_add(memory->handle.get(), [&] { return memory; });
 }
 
 void require_same_context(const Queue& a, const Queue& b, std::string_view what, Caller caller) {

@@ -17,10 +17,10 @@ std::byte* PinnedMemory::allocate(const Queue& queue, std::size_t bytes, Caller 
     Block block{
         create_buffer(queue, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, caller),
         bytes};
-    std::unique_lock lock(context_.mutex);
+    std::unique_lock lock(mutex_);
     if (!queue_)
         queue_ = Handle<cl_command_queue>::create(
-            "creating a queue", caller, cl.clCreateCommandQueue, context_.handle.get(),
+            "creating a queue", caller, cl.clCreateCommandQueue, queue.context().native(),
             queue.device().native(), cl_command_queue_properties{0});
     lock.unlock();
     cl_int code = CL_SUCCESS;
@@ -34,17 +34,16 @@ std::byte* PinnedMemory::allocate(const Queue& queue, std::size_t bytes, Caller 
 }
 
 void PinnedMemory::free(const std::byte* data) {
-    std::unique_lock lock(context_.mutex);
+    std::unique_lock lock(mutex_);
     const auto block = blocks_.extract(data);
     lock.unlock();
     api().clEnqueueUnmapMemObject(queue_.get(), block.mapped().handle.get(),
                                   const_cast<std::byte*>(data), 0, nullptr, nullptr);
-    if (!in_callback())
-        api().clFinish(queue_.get());
+    api().clFinish(queue_.get());
 }
 
 bool PinnedMemory::contains(const std::byte* data) {
-    const std::scoped_lock lock(context_.mutex);
+    const std::scoped_lock lock(mutex_);
     const auto after = blocks_.upper_bound(data);
     return after != blocks_.begin() &&
            std::less()(data, std::prev(after)->first + std::prev(after)->second.bytes);

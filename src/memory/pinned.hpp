@@ -9,8 +9,7 @@ namespace clinch::detail {
 // A context's page-locked host memory: the users' and the staging area.
 class PinnedMemory : public Service {
 public:
-    static constexpr ServiceSlot slot = ServiceSlot::pinned;
-    explicit PinnedMemory(ContextState& context) : context_(context) {}
+    explicit PinnedMemory(const ContextState& /*context*/) {}
     ~PinnedMemory() override;
 
     std::byte* allocate(const Queue& queue, std::size_t bytes, Caller caller);
@@ -27,7 +26,7 @@ private:
         std::size_t bytes;
     };
 
-    ContextState& context_;
+    std::mutex mutex_;
     Handle<cl_command_queue> queue_; // of its own, so that mapping never waits for users' work
     std::map<const std::byte*, Block> blocks_;
 };

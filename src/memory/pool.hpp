@@ -12,32 +12,35 @@ namespace clinch::detail {
 // Keeps released buffers by their exact size, so that no overrun hides in spare room.
 class BufferPool : public Service {
 public:
-    static constexpr ServiceSlot slot = ServiceSlot::pool;
-    explicit BufferPool(ContextState& context);
+    explicit BufferPool(const ContextState& context);
 
     // A buffer from the pool, or else from the driver. With `contents`, always from the driver.
     std::shared_ptr<Memory> take(const Queue& queue, std::size_t bytes, Access access,
                                  const void* contents, Caller caller);
-    void give_back(Memory& memory);
-    void relieve() override { shrink_to(0); }
-    void shrink_to(std::size_t bytes);
-
-    PoolStats stats{}; // guarded by the context's mutex
+    void give_back(const Memory& memory);
+    void relieve() override;
+    void set_cap(std::size_t bytes);
+    PoolStats stats();
+    // Whether a small upload may be copied as its buffer is made. Now and then one may not, and
+    // waits for its queue, to bound memory.
+    bool may_copy_ahead(std::size_t bytes);
 
 private:
     using Key = std::pair<std::size_t, Access>;
     struct Idle {
         Key key;
-        Handle<cl_mem> handle;
-        Use use;
-        std::uint64_t identity;
+        StoragePointer storage;
     };
     using Index = std::multimap<Key, std::list<Idle>::iterator>;
-    Idle remove(Index::iterator at);
+    StoragePointer remove(Index::iterator at);
+    // Returns what it removed, to be released after the lock.
+    std::vector<StoragePointer> shrink_to(std::size_t bytes);
 
-    ContextState& context_;
+    std::mutex mutex_;
+    PoolStats stats_{};
     std::list<Idle> idle_; // the oldest first
     Index by_size_;
+    std::size_t copied_ahead_ = 0;
 };
 
 } // namespace clinch::detail

@@ -19,9 +19,14 @@ struct Rect {
             refuse(CL_INVALID_VALUE, caller,
                    "a grid of {}x{}x{} does not fit in a buffer of {} elements", layout.width,
                    layout.height, layout.depth, buffer.bytes() / size);
-        buffer.state->refuse_if_mapped(0, buffer.bytes(), writes, caller);
-        place = buffer.state->place(0, buffer.bytes(), caller);
-        origin[0] += place.offset; // the origin only adds up to an offset, and may lie past a row
+        if (count == 0)
+            return;
+        // From its first byte to its last, which is all that a mapping must stay clear of.
+        const std::size_t first = origin[0] + (origin[1] * row) + (origin[2] * plane);
+        const std::size_t span = extent[0] + ((extent[1] - 1) * row) + ((extent[2] - 1) * plane);
+        buffer.state->refuse_if_mapped(first, span, writes, caller);
+        place = buffer.state->place(first, span, caller);
+        origin = {place.offset % row, place.offset % plane / row, place.offset / plane};
     }
 
     std::size_t count, row, plane;
@@ -37,25 +42,25 @@ void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, con
                rect.count, n.count);
     if (rect.count == 0)
         return;
-    const std::array uses{&buffer.state->memory->use};
     const auto call = [&](const auto& function, const Slot& s) {
         constexpr std::array<std::size_t, 3> corner{};
         return function(s.queue, rect.place.handle, s.blocking, rect.origin.data(), corner.data(),
                         rect.extent.data(), rect.row, rect.plane, 0, 0, host, s.count, s.waits,
                         s.event);
     };
-    submit(
-        state_of(buffer.state->queue),
-        {.name = writes ? "write" : "read",
-         .role = Command::Role::transfer,
-         .bytes = n.count * n.size,
-         .uses = uses,
-         .blocking = true},
-        [&](const Slot& s) {
-            return writes ? call(api().clEnqueueWriteBufferRect, s)
-                          : call(api().clEnqueueReadBufferRect, s);
-        },
-        caller);
+    const auto work = [&](Steps& steps) {
+        steps([&](const Slot& s) {
+            return writes ? call(loaded_api().clEnqueueWriteBufferRect, s)
+                          : call(loaded_api().clEnqueueReadBufferRect, s);
+        });
+    };
+    submit(lane_of(buffer.state->queue), {.name = writes ? "write" : "read",
+                                          .role = Command::Role::transfer,
+                                          .caller = caller,
+                                          .bytes = n.count * n.size,
+                                          .uses = {{rect.place.storage, writes}},
+                                          .work = work,
+                                          .blocking = true});
 }
 
 } // namespace
@@ -87,17 +92,21 @@ void RawBuffer::copy_rect_to(const RawBuffer& target, std::size_t size, const Re
                              caller);
         return;
     }
-    const std::array uses{&state->memory->use, &target.state->memory->use};
-    submit(
-        state_of(target.state->queue),
-        {.name = "copy", .role = Command::Role::transfer, .bytes = from.count * size, .uses = uses},
-        [&](const Slot& s) {
-            return api().clEnqueueCopyBufferRect(s.queue, from.place.handle, into.place.handle,
-                                                 from.origin.data(), into.origin.data(),
-                                                 from.extent.data(), from.row, from.plane, into.row,
-                                                 into.plane, s.count, s.waits, s.event);
-        },
-        caller);
+    const auto work = [from, into](Steps& steps) {
+        steps([&](const Slot& s) {
+            return loaded_api().clEnqueueCopyBufferRect(
+                s.queue, from.place.handle, into.place.handle, from.origin.data(),
+                into.origin.data(), from.extent.data(), from.row, from.plane, into.row, into.plane,
+                s.count, s.waits, s.event);
+        });
+    };
+    submit(lane_of(target.state->queue),
+           {.name = "copy",
+            .role = Command::Role::transfer,
+            .caller = caller,
+            .bytes = from.count * size,
+            .uses = {{from.place.storage, false}, {into.place.storage, true}},
+            .work = work});
 }
 
 } // namespace clinch::detail

@@ -18,10 +18,10 @@ std::shared_ptr<SamplerState> create(const Context& context, const SamplerOption
         detail::refuse(CL_INVALID_VALUE, caller,
                        "a sampler that repeats needs normalized coordinates");
     return std::make_shared<SamplerState>(
-        SamplerState{context, Handle<cl_sampler>::create("creating a sampler", caller,
+        context, Handle<cl_sampler>::create("creating a sampler", caller,
                                                          cl.clCreateSampler, context.native(),
                                                          static_cast<cl_bool>(options.normalized),
-                                                         options.addressing, options.filter)});
+                                                         options.addressing, options.filter));
 }
 
 } // namespace
@@ -34,7 +34,7 @@ Sampler Sampler::adopt(cl_sampler raw, Caller caller) {
     auto* context =
         detail::query<cl_context>(caller, api().clGetSamplerInfo, raw, CL_SAMPLER_CONTEXT);
     return Sampler(std::make_shared<SamplerState>(
-        SamplerState{Context::adopt(context, caller), std::move(handle)}));
+        Context::adopt(context, caller), std::move(handle)));
 }
 
 cl_sampler Sampler::native() const noexcept { return state_->handle.get(); }

@@ -77,26 +77,26 @@ public:
 
     // The calling thread's part.
     void drive(Caller caller) {
-        std::vector<std::shared_ptr<EventState>> events(chunks_);
         for (std::size_t i = 0; i < chunks_ + in_flight; ++i) {
             if (i < chunks_) {
                 if (upload_ || i >= slots_)
                     await(upload_ ? i : i - slots_);
                 // The last chunk stands for the whole transfer in the profile.
-                Command command = transfer_.command();
+                Command command =
+                    Transfer{transfer_.buffer, transfer_.direction, ring_ + (i % slots_ * chunk_),
+                             transfer_.offset + (i * chunk_), size_of(i)}
+                        .command(caller);
                 command.want_event = true;
+                command.bytes = transfer_.bytes;
                 if (i + 1 < chunks_)
                     command.role = Command::Role::helper;
                 else
-                    command.first = events[0]->handle.get();
-                events[i] =
-                    Transfer{transfer_.buffer, transfer_.direction, ring_ + (i % slots_ * chunk_),
-                             transfer_.offset + (i * chunk_), size_of(i)}
-                        .enqueue(command, caller);
+                    command.started_by = events_[0];
+                events_.push_back(submit(lane_of(transfer_.buffer.queue), std::move(command)));
                 transfer_.buffer.queue.flush(caller);
             }
             if (i >= in_flight) {
-                Event(events[i - in_flight]).wait(caller);
+                wait(*events_[i - in_flight], caller);
                 open_.fetch_add(1, std::memory_order_release);
             }
         }
@@ -104,7 +104,12 @@ public:
             await(i);
     }
 
-    void abort() { failed_ = true; }
+    // Calls the threads off, and waits until the device has let go of the ring.
+    void abort() {
+        failed_ = true;
+        for (const EventPointer& event : events_)
+            wait_quietly(*event);
+    }
 
 private:
     std::size_t size_of(std::size_t chunk) const {
@@ -124,6 +129,7 @@ private:
     std::atomic<std::size_t> open_;                // chunks that the threads may work on
     std::atomic<std::size_t> next_{0};             // the first byte that no thread has taken
     std::atomic<bool> failed_{false};
+    std::vector<EventPointer> events_; // of the chunks that are submitted
 };
 
 } // namespace
@@ -140,12 +146,16 @@ bool stage(const Transfer& transfer, Caller caller) {
         return false;
 
     // The threads spin between chunks, so they start only when nothing else is in the way.
-    wait_for_use(context, transfer.buffer.memory->use, caller);
+    if (is_blocked(lane_of(queue)))
+        return false;
+    const bool writes = transfer.direction == Direction::to_device;
+    for (const EventPointer& event : users_of(*context.scheduler, *transfer.buffer.storage, writes))
+        wait_quietly(*event);
     if (queue.order() == QueueOrder::in_order)
         queue.finish(caller);
     auto& stager = immortal<Stager>();
     const std::unique_lock turn(stager.turn, std::try_to_lock);
-    if (!turn || context.gated())
+    if (!turn || is_blocked(lane_of(queue)))
         return false;
     // Pinning takes time too, which a program with one modest transfer would not win back.
     const bool first = pinned.unstaged_bytes == 0;
@@ -163,7 +173,6 @@ bool stage(const Transfer& transfer, Caller caller) {
     } catch (...) {
         pipeline.abort();
         stager.crew.wait();
-        api().clFinish(state_of(queue).handle.get());
         throw;
     }
     stager.crew.wait();

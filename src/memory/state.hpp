@@ -1,67 +1,99 @@
 #pragma once
 
-#include "queue/submit.hpp"
+#include "queue/state.hpp"
 
 #include <clinch/memory/image.hpp>
+
+#include <exception>
 
 namespace clinch::detail {
 
 // Never repeats, unlike the address in a handle.
 std::uint64_t next_identity() noexcept;
 
-// Where a command finds some bytes.
-struct Place {
-    cl_mem handle;
-    std::size_t offset;
-    Handle<cl_mem> owned = {}; // a sub-buffer that was made for the command
+// A memory object of the driver's: a buffer, a sub-buffer or an image. Commands own these and never
+// a Memory, so that the users' last handle still goes when they drop it.
+//
+// A command counts as using all of the object that it names, since the specification allows
+// nothing else on a buffer while its sub-buffers are written.
+struct Storage : Footprint {
+    Storage(Handle<cl_mem> owned, std::shared_ptr<History> uses, std::size_t bytes);
+    // A view of some of another's bytes: a sub-buffer, or an image over a buffer.
+    Storage(Handle<cl_mem> owned, std::shared_ptr<const Storage> viewed, std::size_t first,
+            std::size_t bytes, const Queue& queue);
+    Storage(const Storage&) = delete;
+    Storage& operator=(const Storage&) = delete;
+    ~Storage();
+
+    std::shared_ptr<const Storage> whole; // of a view
+    Handle<cl_mem> handle;
+    std::uint64_t identity = next_identity();
+    std::shared_ptr<Scheduler> keeper; // set if the driver would free it under its commands
 };
 
-// One allocation of the driver's, shared by all slices and views of it.
-struct Memory {
+using StoragePointer = std::shared_ptr<const Storage>;
+
+// Where a command finds some bytes.
+struct Place {
+    StoragePointer storage; // that it counts as using, and that keeps the handle alive
+    cl_mem handle;
+    std::size_t offset;
+};
+
+// One allocation as its users hold it, shared by all slices and views of it.
+class Memory {
+public:
     struct Mapped {
         std::size_t offset, bytes;
         bool writable;
         bool operator==(const Mapped&) const = default;
     };
 
-    Memory(const Context& owner, Handle<cl_mem> owned, std::size_t size, Access allowed)
-        : context(owner), handle(std::move(owned)), bytes(size), access(allowed) {}
+    Memory(const Context& owner, StoragePointer owned, Access allowed)
+        : context(owner), storage(std::move(owned)), bytes(storage->end), access(allowed) {}
+    Memory(const Memory&) = delete;
+    Memory& operator=(const Memory&) = delete;
     ~Memory();
 
-    // Maps a range, which is at `place`, and waits for it; enqueues the end of that.
-    void* map(const Queue& queue, const Mapped& range, const Place& place, Caller caller);
-    void unmap(const Queue& queue, const Mapped& range, const Place& place, void* data);
+    void note_mapped(const Mapped& range);
+    void note_unmapped(const Mapped& range);
+    bool has_mappings() const noexcept { return mappings_ != 0; }
+    // Whether the host has mapped these bytes in a way that forbids a command.
+    bool blocked_by_mapping(std::size_t offset, std::size_t count, bool writes) const;
 
+    // Fixed before it is shared.
     Context context;
-    Handle<cl_mem> handle;
+    StoragePointer storage;
     std::size_t bytes;
     Access access;
-    std::uint64_t identity = next_identity();
     bool counted = false;            // in the pool's live bytes
     bool pooled = false;             // goes back to the pool, unless `raw`
-    std::atomic<bool> raw{false};    // the user has its handle
     std::uintptr_t host = 0;         // the address of the user's memory, if it wraps some
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory
 
-    // Guarded by the context's mutex.
-    Use use;
-    std::vector<Mapped> mapped;
+    std::atomic<bool> raw{false}; // the user has its handle
+
+private:
+    void bring_back() const;
+
+    int exceptions_at_birth_ = std::uncaught_exceptions();
+    mutable std::mutex mutex_;
+    std::vector<Mapped> mapped_;
+    std::atomic<std::size_t> mappings_{0};
 };
 
 struct BufferState {
     Queue queue;
     std::shared_ptr<Memory> memory; // null if the buffer is empty
+    StoragePointer storage;         // the memory's, or a sub-buffer for a slice
     std::size_t offset = 0, bytes = 0;
-    // For kernels, mappings and native(), if this is less than the whole.
-    Handle<cl_mem> part = {};
-    std::uint64_t identity = 0;
 
-    cl_mem handle() const noexcept { return part ? part.get() : memory->handle.get(); }
-    // For a transfer. It goes to the whole allocation, which drivers handle best, unless a part of
-    // that is mapped: then any use of the whole is undefined, and only other parts may be used.
+    // For a transfer. While other bytes of the storage are mapped, any use of it is undefined, so
+    // then a sub-buffer is made for the purpose.
     Place place(std::size_t from, std::size_t count, Caller caller) const;
-    // Whether the host has mapped these bytes in a way that forbids the command.
-    bool blocked_by_mapping(std::size_t from, std::size_t count, bool writes) const;
+    bool blocked_by_mapping(std::size_t from, std::size_t count, bool writes) const {
+        return memory->has_mappings() && memory->blocked_by_mapping(offset + from, count, writes);
+    }
     void refuse_if_mapped(std::size_t from, std::size_t count, bool writes, Caller caller) const;
 };
 
@@ -73,17 +105,17 @@ struct ImageState {
     // What the driver's image lies over instead, if it cannot lie over `backing`.
     std::shared_ptr<BufferState> stand_in;
     std::shared_ptr<Memory> memory;
+    StoragePointer storage; // the memory's, or for an image over a buffer a view of that
     ImageKind kind;
     Extent size;
     ImageFormat format;
     std::size_t pixel_size;
-
-    Use& use() const noexcept {
-        return stand_in ? stand_in->memory->use : backing ? backing->memory->use : memory->use;
-    }
 };
 
-struct SamplerState {
+struct SamplerState : std::enable_shared_from_this<SamplerState> {
+    SamplerState(const Context& owner, Handle<cl_sampler> owned)
+        : context(owner), handle(std::move(owned)) {}
+
     Context context;
     Handle<cl_sampler> handle;
 };
@@ -94,8 +126,8 @@ std::size_t allocation_size(const Device& device, Elements n, Caller caller);
 // clCreateBuffer, once more after emptying the pool if memory ran out.
 Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t bytes, void* host,
                              Caller caller);
-Handle<cl_mem> create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
-                                 Caller caller);
+StoragePointer create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
+                                 const Queue& queue, Caller caller);
 // The one Memory of a raw handle, which must be of the queue's context.
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller);
 // Notes that the user holds the raw handle.

@@ -4,35 +4,40 @@
 
 namespace clinch::detail {
 
-void SvmBlock::to_device(QueueState& queue, Caller caller) {
-    const std::array uses{&use};
-    submit(
-        queue, {.name = "unmap", .role = Command::Role::transfer, .bytes = bytes, .uses = uses},
+void SvmBlock::to_device(Steps& steps) const {
+    steps(
         [&](const Slot& s) {
             return api().clEnqueueSVMUnmap(s.queue, data, s.count, s.waits, s.event);
         },
-        caller);
+        Steps::Timed::no);
 }
 
-std::shared_ptr<EventState> SvmBlock::to_host(QueueState& queue, Command command, Caller caller) {
-    const std::array uses{&use};
-    command.uses = uses;
-    command.bytes = bytes;
-    return submit(
-        queue, command,
+void SvmBlock::to_host(Steps& steps) const {
+    steps(
         [&](const Slot& s) {
-            return api().clEnqueueSVMMap(s.queue, s.blocking, CL_MAP_READ | CL_MAP_WRITE, data,
-                                         bytes, s.count, s.waits, s.event);
+            return api().clEnqueueSVMMap(s.queue, s.blocking, CL_MAP_READ | CL_MAP_WRITE, data, end,
+                                         s.count, s.waits, s.event);
         },
-        caller);
+        Steps::Timed::no);
 }
 
-SvmBlock* SvmBlocks::find(const void* address) {
-    const auto after = blocks.upper_bound(address);
-    if (after == blocks.begin())
+void SvmBlocks::add(std::shared_ptr<const SvmBlock> block) {
+    const std::scoped_lock lock(mutex_);
+    blocks_.emplace(block->data, std::move(block));
+}
+
+std::shared_ptr<const SvmBlock> SvmBlocks::remove(const void* data) {
+    const std::scoped_lock lock(mutex_);
+    return blocks_.extract(data).mapped();
+}
+
+std::shared_ptr<const SvmBlock> SvmBlocks::find(const void* address) {
+    const std::scoped_lock lock(mutex_);
+    const auto after = blocks_.upper_bound(address);
+    if (after == blocks_.begin())
         return nullptr;
-    SvmBlock& block = std::prev(after)->second;
-    return std::less<>()(block.data + block.bytes, address) ? nullptr : &block;
+    const auto& block = std::prev(after)->second;
+    return std::less<>()(block->data + block->end, address) ? nullptr : block;
 }
 
 void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size, std::size_t alignment,
@@ -57,44 +62,46 @@ void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size, std:
             bytes, alignment > default_alignment ? static_cast<cl_uint>(alignment) : 0, caller);
     };
     void* data = attempt();
-    if (data == nullptr && relieve(context, CL_MEM_OBJECT_ALLOCATION_FAILURE))
+    if (data == nullptr && relieve(context.handle.get(), CL_MEM_OBJECT_ALLOCATION_FAILURE))
         data = attempt();
     if (data == nullptr)
         fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, caller,
              "allocating {} of shared virtual memory on {} failed; it has {} in all",
              format_bytes(bytes), device.name(), format_bytes(device.global_memory()));
-    SvmBlock block{static_cast<std::byte*>(data), bytes, coarse, {}};
+    const auto block = std::make_shared<const SvmBlock>(
+        SvmBlock{{new_history(), 0, bytes}, static_cast<std::byte*>(data), coarse});
     try {
         if (coarse)
-            block.to_host(state_of(queue), {.name = "map", .blocking = true}, caller);
+            submit(lane_of(queue), {.name = "map",
+                                    .caller = caller,
+                                    .bytes = bytes,
+                                    .work = [&](Steps& steps) { block->to_host(steps); },
+                                    .blocking = true});
     } catch (...) {
         api().clSVMFree(context.handle.get(), data);
         throw;
     }
-    const std::scoped_lock lock(context.mutex);
-    context.service<SvmBlocks>().blocks.emplace(data, std::move(block));
+    context.service<SvmBlocks>().add(block);
     return data;
 }
 
+// In its turn on the queue, so that the host need not wait for the launches on it.
 void free_svm(const Queue& queue, void* data) noexcept {
     if (!driver_alive())
         return;
-    quietly([&] {
-        ContextState& context = state_of(queue.context());
-        std::unique_lock lock(context.mutex);
-        auto entry = context.service<SvmBlocks>().blocks.extract(data);
-        lock.unlock();
-        SvmBlock& block = entry.mapped();
-        if (block.coarse)
-            block.to_device(state_of(queue), {});
-        // Freed in its turn on the queue, so that the host need not wait for the launches on it.
-        const std::array uses{&block.use};
-        submit(state_of(queue), {.name = "free", .uses = uses},
-               [&](const Slot& s) {
-                   return api().clEnqueueSVMFree(s.queue, 1, &data, nullptr, nullptr, s.count,
-                                                 s.waits, s.event);
-               },
-               {});
+    best_effort([&] {
+        const auto block = state_of(queue.context()).service<SvmBlocks>().remove(data);
+        const auto work = [block](Steps& steps) {
+            if (block->coarse)
+                block->to_device(steps);
+            void* address = block->data;
+            steps([&](const Slot& s) {
+                return api().clEnqueueSVMFree(s.queue, 1, &address, nullptr, nullptr, s.count,
+                                              s.waits, s.event);
+            });
+        };
+        submit(lane_of(queue),
+               {.name = "free", .uses = {{block, true}}, .work = work, .essential = true});
         queue.flush();
     });
 }

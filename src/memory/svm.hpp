@@ -10,25 +10,26 @@ namespace clinch::detail {
 
 // One allocation of shared virtual memory. A coarse-grained one is mapped, and so the host's,
 // at all times except around a launch.
-struct SvmBlock {
+struct SvmBlock : Footprint {
     std::byte* data;
-    std::size_t bytes;
     bool coarse;
-    Use use;
 
-    void to_device(QueueState& queue, Caller caller);
-    std::shared_ptr<EventState> to_host(QueueState& queue, Command command, Caller caller);
+    void to_device(Steps& steps) const;
+    void to_host(Steps& steps) const;
 };
 
 class SvmBlocks : public Service {
 public:
-    static constexpr ServiceSlot slot = ServiceSlot::svm;
-    explicit SvmBlocks(ContextState& /*context*/) {}
+    explicit SvmBlocks(const ContextState& /*context*/) {}
 
-    // The block that holds the address, or null. Call it with the context's mutex held.
-    SvmBlock* find(const void* address);
+    void add(std::shared_ptr<const SvmBlock> block);
+    std::shared_ptr<const SvmBlock> remove(const void* data);
+    // The block that holds the address, or null.
+    std::shared_ptr<const SvmBlock> find(const void* address);
 
-    std::map<const void*, SvmBlock> blocks;
+private:
+    std::mutex mutex_;
+    std::map<const void*, std::shared_ptr<const SvmBlock>> blocks_;
 };
 
 } // namespace clinch::detail

@@ -1,10 +1,9 @@
-// Reads, writes, fills, copies and maps of buffers.
+// Reads, writes, copies and maps of buffers.
 #include "memory/transfer.hpp"
 
 #include "driver/fail.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace clinch::detail {
 namespace {
@@ -26,84 +25,85 @@ std::optional<Transfer> checked(const RawBuffer& buffer, Direction direction, co
 void move_now(const std::optional<Transfer>& transfer, Caller caller) {
     if (!transfer || stage(*transfer, caller))
         return;
-    Command command = transfer->command();
+    Command command = transfer->command(caller);
     command.blocking = true;
-    transfer->enqueue(command, caller);
+    submit(lane_of(transfer->buffer.queue), std::move(command));
 }
 
 Event move_later(const RawBuffer& buffer, Direction direction, const HostMemory& host,
                  std::size_t offset, Elements n, Caller caller) {
     const auto transfer = checked(buffer, direction, host.data, offset, n, caller);
     if (!transfer)
-        return submit_nothing(state_of(buffer.queue(caller)), {}, caller);
-    Command command = transfer->command();
+        return Event(submit_marker(lane_of(buffer.queue(caller)), {}, caller));
+    Command command = transfer->command(caller);
     command.keep = host.owner;
-    const Event event(transfer->enqueue(command, caller));
+    command.kept_bytes = transfer->bytes;
+    command.want_event = true;
+    const Event event(submit(lane_of(buffer.state->queue), std::move(command)));
     buffer.state->queue.flush(caller);
     return event;
 }
 
-void copy(const BufferState& from, const BufferState& to, std::size_t to_offset, std::size_t bytes,
-          Caller caller) {
-    const std::array uses{&from.memory->use, &to.memory->use};
+void copy(const BufferState& from, const BufferState& to, std::size_t bytes, Caller caller) {
     const Place source = from.place(0, bytes, caller);
-    const Place target = to.place(to_offset, bytes, caller);
-    submit(
-        state_of(to.queue), {.name = "copy", .role = Role::transfer, .bytes = bytes, .uses = uses},
-        [&](const Slot& s) {
-            return api().clEnqueueCopyBuffer(s.queue, source.handle, target.handle, source.offset,
-                                             target.offset, bytes, s.count, s.waits, s.event);
-        },
-        caller);
+    const Place target = to.place(0, bytes, caller);
+    submit(lane_of(to.queue),
+           {.name = "copy",
+            .role = Role::transfer,
+            .caller = caller,
+            .bytes = bytes,
+            .uses = {{source.storage, false}, {target.storage, true}},
+            .work = [=](Steps& steps) { copy_step(steps, source, target, bytes); }});
 }
 
-constexpr std::size_t widest_pattern = 128;
-
-// CPU drivers copy the pattern once for each place; GPUs have instructions for up to 16 bytes.
-std::size_t quickest_pattern(const BufferState& buffer) {
-    return buffer.queue.device().kind() == DeviceKind::cpu ? widest_pattern : 16;
-}
-
-void fill_with(const BufferState& buffer, std::string pattern, std::size_t offset,
-               std::size_t bytes, Caller caller) {
-    const Place place = buffer.place(offset, bytes, caller);
-    while (pattern.size() < quickest_pattern(buffer) &&
-           (place.offset | bytes) % (2 * pattern.size()) == 0)
-        pattern += pattern;
-    const std::array uses{&buffer.memory->use};
-    submit(
-        state_of(buffer.queue),
-        {.name = "fill", .role = Role::transfer, .bytes = bytes, .uses = uses},
-        [&](const Slot& s) {
-            return api().clEnqueueFillBuffer(s.queue, place.handle, pattern.data(), pattern.size(),
-                                             place.offset, bytes, s.count, s.waits, s.event);
-        },
-        caller);
+// If the driver turns it down, the range stays mapped, and later commands on it are refused.
+void unmap(const BufferState& buffer, const Memory::Mapped& range, void* data) {
+    const auto work = [handle = buffer.storage->handle.get(), data](Steps& steps) {
+        steps([&](const Slot& s) {
+            return loaded_api().clEnqueueUnmapMemObject(s.queue, handle, data, s.count, s.waits,
+                                                        s.event);
+        });
+    };
+    submit(lane_of(buffer.queue), {.name = "unmap",
+                                   .role = Role::transfer,
+                                   .bytes = range.bytes,
+                                   .uses = {{buffer.storage, range.writable}},
+                                   .work = work,
+                                   .essential = true});
+    buffer.memory->note_unmapped(range);
 }
 
 } // namespace
 
-void repeat(const BufferState& buffer, std::size_t seed, std::size_t most, Caller caller) {
-    for (std::size_t done = seed, step = 0; done < buffer.bytes; done += step) {
-        step = std::min({done, most, buffer.bytes - done});
-        copy(buffer, buffer, done, step, caller);
-    }
+void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
+               Steps::Timed timed) {
+    steps(
+        [&](const Slot& s) {
+            return loaded_api().clEnqueueCopyBuffer(s.queue, from.handle, to.handle, from.offset,
+                                                    to.offset, bytes, s.count, s.waits, s.event);
+        },
+        timed);
 }
 
-std::shared_ptr<EventState> Transfer::enqueue(Command command, Caller caller) const {
-    const std::array uses{&buffer.memory->use};
-    command.uses = uses;
-    const Place place = buffer.place(offset, bytes, caller);
-    return submit(
-        state_of(buffer.queue), command,
-        [&](const Slot& s) {
-            return direction == Direction::to_device
-                       ? api().clEnqueueWriteBuffer(s.queue, place.handle, s.blocking, place.offset,
-                                                    bytes, host, s.count, s.waits, s.event)
-                       : api().clEnqueueReadBuffer(s.queue, place.handle, s.blocking, place.offset,
-                                                   bytes, host, s.count, s.waits, s.event);
-        },
-        caller);
+Command Transfer::command(Caller caller) const {
+    const bool writes = direction == Direction::to_device;
+    Place place = buffer.place(offset, bytes, caller);
+    const auto work = [writes, handle = place.handle, first = place.offset, count = bytes,
+                       data = host](Steps& steps) {
+        const Api& cl = loaded_api();
+        steps([&](const Slot& s) {
+            return writes ? cl.clEnqueueWriteBuffer(s.queue, handle, s.blocking, first, count, data,
+                                                    s.count, s.waits, s.event)
+                          : cl.clEnqueueReadBuffer(s.queue, handle, s.blocking, first, count, data,
+                                                   s.count, s.waits, s.event);
+        });
+    };
+    return {.name = writes ? "write" : "read",
+            .role = Role::transfer,
+            .caller = caller,
+            .bytes = bytes,
+            .uses = {{std::move(place.storage), writes}},
+            .work = work};
 }
 
 void RawBuffer::read(void* data, std::size_t offset, Elements n, Caller caller) const {
@@ -124,36 +124,6 @@ Event RawBuffer::write_async(const HostMemory& host, std::size_t offset, Element
     return move_later(*this, Direction::to_device, host, offset, n, caller);
 }
 
-void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
-    if (bytes() == 0)
-        return;
-    state->refuse_if_mapped(0, bytes(), true, caller);
-    const std::string_view element(static_cast<const char*>(value), size);
-    const bool uniform = element.find_first_not_of(element[0]) == std::string_view::npos;
-    const std::string pattern(uniform ? element.substr(0, 1) : element);
-    constexpr std::size_t block = 1 << 16;
-    const Device& device = state->queue.device();
-    const bool slow =
-        bytes() > block && device.kind() == DeviceKind::cpu && habits_of(device).fills_slowly;
-    if (!slow && std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
-        state->offset % pattern.size() == 0) {
-        // A large fill is quickest with a wide pattern, even if that leaves a tail.
-        constexpr std::size_t large = 1 << 20;
-        const std::size_t tail = bytes() >= large ? bytes() % quickest_pattern(*state) : 0;
-        fill_with(*state, pattern, 0, bytes() - tail, caller);
-        if (tail != 0)
-            fill_with(*state, pattern, bytes() - tail, tail, caller);
-        return;
-    }
-    // Drivers take no other sizes of pattern: write a block of elements, and keep doubling it.
-    const auto seed = std::make_shared<std::string>(element);
-    while (seed->size() < block && seed->size() < bytes())
-        seed->append(*seed, 0, bytes() - seed->size());
-    write_async({seed, seed->data()}, 0, {seed->size(), 1}, caller);
-    // On a CPU the block stops growing while it still fits in the cache.
-    repeat(*state, seed->size(), slow ? seed->size() * 64 : bytes(), caller);
-}
-
 void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller) const {
     check_bounds(target.bytes(), 0, {bytes() / size, size}, "a copy", caller);
     if (bytes() == 0)
@@ -167,11 +137,11 @@ void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller
     state->refuse_if_mapped(0, bytes(), false, caller);
     to.refuse_if_mapped(0, bytes(), true, caller);
     if (const auto shift = overlap(target); !shift) {
-        copy(*state, to, 0, bytes(), caller);
+        copy(*state, to, bytes(), caller);
     } else if (*shift != 0) {
         const auto between = allocate(to.queue, {bytes(), 1}, Access::read_write, false, caller);
-        copy(*state, *between.state, 0, bytes(), caller);
-        copy(*between.state, to, 0, bytes(), caller);
+        copy(*state, *between.state, bytes(), caller);
+        copy(*between.state, to, bytes(), caller);
     }
 }
 
@@ -180,12 +150,37 @@ HostMemory RawBuffer::map(bool writable, Caller caller) const {
         return {};
     state->refuse_if_mapped(0, bytes(), writable, caller);
     const Memory::Mapped range{state->offset, bytes(), writable};
-    void* data = state->memory->map(state->queue, range, {state->handle(), 0}, caller);
-    const auto unmap = [buffer = state, range](void* mapped) {
-        quietly(
-            [&] { buffer->memory->unmap(buffer->queue, range, {buffer->handle(), 0}, mapped); });
+    void* data = nullptr;
+    const auto work = [&](Steps& steps) {
+        steps([&](const Slot& s) {
+            cl_int code = CL_SUCCESS;
+            data = loaded_api().clEnqueueMapBuffer(
+                s.queue, state->storage->handle.get(), s.blocking,
+                writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0, range.bytes, s.count,
+                s.waits, s.event, &code);
+            return code;
+        });
     };
-    return {std::shared_ptr<void>(data, unmap), data};
+    const auto own = [&] {
+        state->memory->note_mapped(range);
+        return std::shared_ptr<void>(data, [buffer = state, range](void* mapped) {
+            best_effort([&] { unmap(*buffer, range, mapped); });
+        });
+    };
+    try {
+        submit(lane_of(state->queue), {.name = "map",
+                                       .role = Role::transfer,
+                                       .caller = caller,
+                                       .bytes = range.bytes,
+                                       .uses = {{state->storage, writable}},
+                                       .work = work,
+                                       .blocking = true});
+    } catch (...) {
+        if (data != nullptr) // an earlier command's failure is thrown; this unmaps again
+            own();
+        throw;
+    }
+    return {own(), data};
 }
 
 } // namespace clinch::detail

@@ -13,22 +13,25 @@ struct Transfer {
     std::byte* host;
     std::size_t offset, bytes; // within the buffer
 
-    // A command for all of it, to be adjusted and given to `enqueue`.
-    Command command() const {
-        return {.name = direction == Direction::to_device ? "write" : "read",
-                .role = Command::Role::transfer,
-                .bytes = bytes};
-    }
-    std::shared_ptr<EventState> enqueue(Command command, Caller caller) const;
+    Command command(Caller caller) const;
 };
 
-// Bytes of a buffer from any offset, on any queue of its context. It has no sub-buffer, so it
-// serves transfers alone: no kernel, mapping or copy to another context.
+// Bytes of a buffer from any offset, on any queue of its context. It has no sub-buffer of its own,
+// so it serves transfers alone: no kernel, mapping or copy to another context.
 RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
                  std::size_t bytes);
 
-// Enqueues filling a buffer with copies of its first `seed` bytes, at most `most` bytes at a time.
-void repeat(const BufferState& buffer, std::size_t seed, std::size_t most, Caller caller);
+// Whether a command runs whatever failed before it.
+enum class Essential : bool { no, yes };
+
+void fill_buffer(const BufferState& buffer, std::string_view element, Essential essential,
+                 Caller caller);
+
+void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
+               Steps::Timed timed = Steps::Timed::yes);
+// Fills `bytes` with copies of the first `seed` of them, at most `most` at a time.
+void repeat_steps(Steps& steps, const Place& place, std::size_t seed, std::size_t bytes,
+                  std::size_t most);
 
 // Does a large transfer to or from a discrete device through pinned memory, and waits for it.
 // Returns false, having done nothing, where the driver's own copy is as good.

@@ -56,7 +56,8 @@ struct Command {
     bool want_event = false;
     bool essential = false; // it runs whatever failed before it, as zeroing and unmapping must
     EventPointer started_by = {};          // the first of several commands that make one activity
-    std::shared_ptr<const void> keep = {}; // host memory of `bytes`, which lives until it has ended
+    std::shared_ptr<const void> keep = {}; // host memory that lives until it has ended
+    std::size_t kept_bytes = 0;
 };
 
 // The arguments that every clEnqueue function takes.

@@ -243,7 +243,7 @@ EventPointer new_event(Lane& lane, const Command& command, bool recorded) {
         event->track = lane.track;
     if (command.keep) {
         event->kept.push_back(command.keep);
-        event->kept_bytes = command.bytes;
+        event->kept_bytes = command.kept_bytes;
     }
     return event;
 }
@@ -312,19 +312,19 @@ EventPointer submit_marker(Lane& lane, std::vector<EventPointer> after, Caller c
                          .want_event = true});
 }
 
-std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footprint) {
+std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footprint, bool writes) {
     std::vector<EventPointer> events;
     Chores chores;
     const std::scoped_lock lock(scheduler.mutex);
     for (const Entry& entry : footprint.history->entries)
-        if (conflict({footprint.begin, footprint.end, true}, entry.claim) && !is_over(entry))
+        if (conflict({footprint.begin, footprint.end, writes}, entry.claim) && !is_over(entry))
             events.push_back(event_after(entry, chores));
     return events;
 }
 
 void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
                     const std::shared_ptr<const void>& object, std::size_t bytes) {
-    const auto events = users_of(scheduler, footprint);
+    const auto events = users_of(scheduler, footprint, true);
     const std::scoped_lock lock(scheduler.mutex);
     for (const EventPointer& event : events) {
         if (event->ended())

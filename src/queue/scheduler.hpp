@@ -92,9 +92,9 @@ std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) n
 
 // Memory
 
-// Events that end after all uses so far of these bytes.
-std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footprint);
-// Keeps an object, which stands for `bytes` of memory, until then.
+// Events that end after the uses so far that a new one of these bytes would follow.
+std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footprint, bool writes);
+// Keeps an object, which stands for `bytes` of memory, until all uses so far have ended.
 void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
                     const std::shared_ptr<const void>& object, std::size_t bytes);
 // Whether all uses are known to have ended well.

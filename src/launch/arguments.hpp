@@ -1,0 +1,52 @@
+// The arguments of one launch, checked and copied.
+#pragma once
+
+#include "launch/state.hpp"
+
+namespace clinch::detail {
+
+// One call that sets an argument.
+struct Setting {
+    Arg::Kind kind;
+    const TypeInfo* type; // for messages
+    std::size_t size;
+    // The value, handle or address; for a value that is larger, where it starts in `large_values`.
+    std::uint64_t word;
+    std::optional<std::uint64_t> bits; // if equal to the last launch's, it need not be set again
+};
+
+// Memory that the kernel cannot be given as it is. It works on a copy, which is filled before the
+// launch and, if the kernel may write it, copied back after.
+struct StandIn {
+    Place original, copy;
+    std::size_t bytes;
+    bool written;
+};
+
+// What a launch needs of its arguments when it is issued. The command's uses keep their memory.
+struct Settings {
+    std::vector<Setting> each;
+    std::string large_values;
+    std::vector<std::shared_ptr<const SamplerState>> samplers;
+    std::vector<const void*> reached;
+    std::vector<std::shared_ptr<const SvmBlock>> coarse_blocks;
+    std::vector<StandIn> stand_ins;
+    std::size_t largest_constant = 0; // the bytes of a buffer
+};
+
+struct CheckedArguments {
+    Settings settings;
+    std::vector<Use> uses;
+    // The stand-ins' buffers, which must stay out of the pool until the launch is submitted.
+    std::map<std::pair<std::uintptr_t, std::size_t>, RawBuffer> aligned_copies;
+};
+
+// Takes no lock that a launch holds, and may compile a probe.
+CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg> given,
+                                 Caller caller);
+
+// Gives them to a driver's kernel. If `remember`, nobody else sets its arguments.
+void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
+                   Caller caller);
+
+} // namespace clinch::detail

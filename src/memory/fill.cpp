@@ -1,0 +1,88 @@
+// Filling a buffer with copies of one element.
+#include "memory/transfer.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace clinch::detail {
+namespace {
+
+constexpr std::size_t widest_pattern = 128;
+constexpr std::size_t block = 1 << 16;
+
+void pattern_step(Steps& steps, cl_mem handle, std::size_t offset, std::size_t bytes,
+                  std::string pattern, std::size_t quickest) {
+    while (pattern.size() < quickest && (offset | bytes) % (2 * pattern.size()) == 0)
+        pattern += pattern;
+    steps([&](const Slot& s) {
+        return loaded_api().clEnqueueFillBuffer(s.queue, handle, pattern.data(), pattern.size(),
+                                                offset, bytes, s.count, s.waits, s.event);
+    });
+}
+
+} // namespace
+
+void repeat_steps(Steps& steps, const Place& place, std::size_t seed, std::size_t bytes,
+                  std::size_t most) {
+    for (std::size_t done = seed, step = 0; done < bytes; done += step) {
+        step = std::min({done, most, bytes - done});
+        copy_step(steps, place, {nullptr, place.handle, place.offset + done}, step);
+    }
+}
+
+void fill_buffer(const BufferState& buffer, std::string_view element, Essential essential,
+                 Caller caller) {
+    const std::size_t bytes = buffer.bytes;
+    const Place place = buffer.place(0, bytes, caller);
+    Command command{.name = "fill",
+                    .role = Command::Role::transfer,
+                    .caller = caller,
+                    .bytes = bytes,
+                    .uses = {{place.storage, true}},
+                    .essential = essential == Essential::yes};
+    const bool uniform = element.find_first_not_of(element[0]) == std::string_view::npos;
+    const std::string pattern(uniform ? element.substr(0, 1) : element);
+    const Device& device = buffer.queue.device();
+    const bool cpu = device.kind() == DeviceKind::cpu;
+    const bool slow = bytes > block && cpu && habits_of(device).fills_slowly;
+    if (!slow && std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
+        buffer.offset % pattern.size() == 0) {
+        // CPU drivers copy the pattern once for each place; GPUs have instructions for up to 16
+        // bytes. A large fill is quickest with a wide pattern, even if that leaves a tail.
+        const std::size_t quickest = cpu ? widest_pattern : 16;
+        constexpr std::size_t large = 1 << 20;
+        const std::size_t tail = bytes >= large ? bytes % quickest : 0;
+        command.work = [=](Steps& steps) {
+            pattern_step(steps, place.handle, place.offset, bytes - tail, pattern, quickest);
+            if (tail != 0)
+                pattern_step(steps, place.handle, place.offset + bytes - tail, tail, pattern,
+                             quickest);
+        };
+    } else {
+        // Drivers take no other sizes of pattern: write a block of elements, and keep doubling it.
+        const auto seed = std::make_shared<std::string>(element);
+        while (seed->size() < block && seed->size() < bytes)
+            seed->append(*seed, 0, bytes - seed->size());
+        command.keep = seed;
+        command.kept_bytes = seed->size();
+        command.work = [=](Steps& steps) {
+            steps([&](const Slot& s) {
+                return loaded_api().clEnqueueWriteBuffer(s.queue, place.handle, CL_FALSE,
+                                                         place.offset, seed->size(), seed->data(),
+                                                         s.count, s.waits, s.event);
+            });
+            // On a CPU the block stops growing while it still fits in the cache.
+            repeat_steps(steps, place, seed->size(), bytes, slow ? seed->size() * 64 : bytes);
+        };
+    }
+    submit(lane_of(buffer.queue), std::move(command));
+}
+
+void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
+    if (bytes() == 0)
+        return;
+    state->refuse_if_mapped(0, bytes(), true, caller);
+    fill_buffer(*state, {static_cast<const char*>(value), size}, Essential::no, caller);
+}
+
+} // namespace clinch::detail
