@@ -1,5 +1,6 @@
 // `clinch build`.
 #include "commands.hpp"
+#include "driver/text.hpp"
 #include "output.hpp"
 
 #include <clinch/engine.hpp>
@@ -7,6 +8,9 @@
 #include <fmt/ranges.h>
 
 namespace tool {
+
+using clinch::detail::format_bytes;
+
 namespace {
 
 clinch::BuildOptions options_of(const BuildRequest& request) {
@@ -31,8 +35,8 @@ std::string describe(const clinch::Kernel& kernel) {
             : fmt::format("groups of up to {}, best in multiples of {}", limits.max_group_size,
                           limits.preferred_multiple);
     return fmt::format("  {}\n      {}; local memory {}; private memory {}\n", kernel.signature(),
-                       groups, readable_bytes(limits.local_memory),
-                       readable_bytes(limits.private_memory));
+                       groups, format_bytes(limits.local_memory),
+                       format_bytes(limits.private_memory));
 }
 
 bool build_one(const clinch::Engine& engine, const std::string& file,

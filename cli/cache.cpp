@@ -1,5 +1,6 @@
 // `clinch cache`.
 #include "commands.hpp"
+#include "driver/text.hpp"
 #include "output.hpp"
 
 #include <clinch/compile/cache.hpp>
@@ -7,6 +8,8 @@
 #include <fmt/format.h>
 
 namespace tool {
+
+using clinch::detail::format_bytes;
 
 int show_cache(bool clear) {
     const clinch::CacheStats before = clinch::cache_stats();
@@ -19,9 +22,9 @@ int show_cache(bool clear) {
     // Another process may add entries meanwhile.
     if (clear && now.entries <= before.entries && now.bytes <= before.bytes)
         write(fmt::format("Removed  {} ({})\n", before.entries - now.entries,
-                          readable_bytes(before.bytes - now.bytes)));
+                          format_bytes(before.bytes - now.bytes)));
     write(fmt::format("Entries  {}\nSize     {} of at most {}\n", now.entries,
-                      readable_bytes(now.bytes), readable_bytes(now.cap)));
+                      format_bytes(now.bytes), format_bytes(now.cap)));
     if (clear && now.entries != 0) {
         complain("some entries are left: the folder cannot be written, or a program is filling it");
         return exit_problem;

@@ -1,5 +1,6 @@
 // `clinch devices` and `clinch info`.
 #include "commands.hpp"
+#include "driver/text.hpp"
 #include "output.hpp"
 
 #include <clinch/device/report.hpp>
@@ -11,6 +12,9 @@
 #include <algorithm>
 
 namespace tool {
+
+using clinch::detail::format_bytes;
+
 namespace {
 
 std::string devices_as_json(std::string_view default_id) {
@@ -81,7 +85,7 @@ std::string devices_as_table(std::string_view default_id) {
             rows.push_back(
                 {{chosen ? "*" : "", device.id(), device.name(), to_string(device.kind()),
                   to_string(device.version()), std::to_string(device.compute_units()),
-                  readable_bytes(device.global_memory()), platform.name()},
+                  format_bytes(device.global_memory()), platform.name()},
                  chosen ? std::optional(Style::green) : std::nullopt,
                  device.usable() ? "" : paint("not usable: " + device.problem(), Style::red)});
         }

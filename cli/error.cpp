@@ -1,7 +1,7 @@
 // `clinch error`.
 #include "commands.hpp"
+#include "driver/text.hpp"
 #include "output.hpp"
-#include "text.hpp"
 
 #include <clinch/driver/error.hpp>
 
@@ -11,6 +11,9 @@
 #include <cctype>
 
 namespace tool {
+
+using clinch::detail::contains;
+
 namespace {
 
 // Logs also show a code without its sign, or as an unsigned number.

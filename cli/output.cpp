@@ -1,8 +1,8 @@
 #include "output.hpp"
 
-#include "text.hpp"
+#include "driver/text.hpp"
 
-#include <clinch/device/property.hpp>
+#include <clinch/driver/error.hpp>
 
 #include <fmt/format.h>
 
@@ -14,6 +14,8 @@
 #endif
 
 namespace tool {
+
+using clinch::detail::environment;
 
 bool wants_colour(std::FILE* stream) {
     if (!environment("NO_COLOR").empty() || environment("TERM") == "dumb")
@@ -44,21 +46,8 @@ void complain(std::string_view message) {
 }
 
 std::string message_of(const std::exception& error) {
-    std::string text = error.what();
-    if (const auto* own = dynamic_cast<const clinch::Error*>(&error)) {
-        const std::string place = fmt::format(":{}: ", own->where().line());
-        if (const auto at = text.find(place); at < text.find('\n'))
-            text.erase(0, at + place.size());
-    }
-    return text;
-}
-
-std::string readable_bytes(std::uint64_t bytes) {
-    // Spelled as the library spells a device's memory.
-    using clinch::Property;
-    static constexpr Property size{
-        "", 0, Property::Scope::device, Property::Type::ulong, Property::Unit::bytes, ""};
-    return clinch::Value(&size, {reinterpret_cast<const char*>(&bytes), sizeof bytes}).text();
+    const auto* own = dynamic_cast<const clinch::Error*>(&error);
+    return error.what() + (own != nullptr ? clinch::detail::place_prefix(own->where()).size() : 0);
 }
 
 } // namespace tool

@@ -20,6 +20,5 @@ void complain(std::string_view message);
 
 // An error's message without the place in the tool's own source, which means nothing to its user.
 std::string message_of(const std::exception& error);
-std::string readable_bytes(std::uint64_t bytes);
 
 } // namespace tool

@@ -1,6 +1,6 @@
 #include "doctor/diagnosis.hpp"
 
-#include "text.hpp"
+#include "driver/text.hpp"
 
 #include <fmt/format.h>
 
@@ -8,6 +8,9 @@
 #include <optional>
 
 namespace tool {
+
+using clinch::detail::contains;
+
 namespace {
 
 using Source = Registration::Source;
@@ -33,11 +36,8 @@ std::string manner_of_death(const Trial& trial) {
 
 // The messages are the dynamic linker's, untranslated because the tool sets no locale.
 Finding why_not_loaded(const Registration& driver, const Trial& trial, const Host& host) {
-    constexpr std::string_view refusal = "cannot be loaded: ";
     const std::string& library = driver.library;
-    const auto at = trial.load_message.find(refusal);
-    const std::string said =
-        trial.load_message.substr(at == std::string::npos ? 0 : at + refusal.size());
+    const std::string& said = trial.load_error;
     if (host.foreign_library || contains(said, "wrong ELF class") ||
         contains(said, "Win32 application") || contains(said, "Bad EXE format"))
         return problem(library + " is built for another architecture than this program",
@@ -65,7 +65,7 @@ Finding why_not_loaded(const Registration& driver, const Trial& trial, const Hos
                        fmt::format("install the package that has {}, or add its folder to "
                                    "LD_LIBRARY_PATH",
                                    said.substr(0, end)));
-    if (at == std::string::npos)
+    if (said.empty())
         return problem(library + " is a library, but no OpenCL driver",
                        or_remove(driver, "name the driver's own library"));
     return problem(fmt::format("{} cannot be loaded: {}", library, said),
@@ -104,7 +104,7 @@ Finding why_no_device(const Registration& driver, const Trial& trial, const Host
                        "see what nvidia-smi says; reboot after a driver update; give a container "
                        "the compute capability and /dev/nvidia-uvm");
     for (const auto& platform : trial.platforms)
-        if (contains(platform.problem, "failed"))
+        if (platform.cannot_list)
             return problem(fmt::format("{}: {}", platform.name, platform.problem),
                            or_remove(driver, "install the driver again"));
     return {Severity::idle, "it loads, and finds no device",
@@ -156,7 +156,7 @@ std::vector<Finding> diagnose_loader(const Trial& loader) {
                         "alone, they clash, and OCL_ICD_VENDORS chooses one")};
     if (!loader.loaded)
         return {problem("there is no usable OpenCL loader\n" + loader.load_message, install)};
-    if (contains(loader.load_message, "a vendor's driver"))
+    if (loader.without_loader)
         return {{Severity::note, "there is no OpenCL loader, so Clinch opens one driver itself",
                  install}};
     if (!loader.default_failure.empty())

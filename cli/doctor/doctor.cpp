@@ -1,14 +1,17 @@
 // `clinch doctor`. No driver is ever loaded in this process.
 #include "commands.hpp"
 #include "doctor/diagnosis.hpp"
+#include "driver/text.hpp"
 #include "output.hpp"
-#include "text.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 namespace tool {
+
+using clinch::detail::split;
+
 namespace {
 
 // What is printed about the loader or one driver.
@@ -22,15 +25,15 @@ struct Section {
 std::vector<std::string> wrapped(const std::string& text) {
     constexpr std::size_t width = 88;
     std::vector<std::string> lines;
-    for (std::string line : split(text, '\n')) {
+    for (std::string_view line : split(text, "\n")) {
         while (line.size() > width && !line.starts_with("Run: ")) {
             const auto blank = line.rfind(' ', width);
             if (blank == std::string::npos)
                 break;
-            lines.push_back(line.substr(0, blank));
-            line.erase(0, blank + 1);
+            lines.emplace_back(line.substr(0, blank));
+            line.remove_prefix(blank + 1);
         }
-        lines.push_back(line);
+        lines.emplace_back(line);
     }
     return lines;
 }

@@ -1,6 +1,6 @@
 #include "doctor/host.hpp"
 
-#include "text.hpp"
+#include "driver/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -16,6 +16,8 @@
 #endif
 
 namespace tool {
+
+using clinch::detail::environment;
 
 namespace fs = std::filesystem;
 

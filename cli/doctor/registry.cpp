@@ -1,6 +1,6 @@
 #include "doctor/registry.hpp"
 
-#include "text.hpp"
+#include "driver/text.hpp"
 
 #include <fmt/format.h>
 
@@ -15,13 +15,18 @@
 #endif
 
 namespace tool {
+
+using clinch::detail::contains;
+using clinch::detail::environment;
+using clinch::detail::split;
+
 namespace {
 
 namespace fs = std::filesystem;
 using Source = Registration::Source;
 
 #ifdef _WIN32
-constexpr char list_separator = ';';
+constexpr std::string_view list_separator = ";";
 
 // Calls `visit(key, name)` for each name that `list(key, index, name, size)` gives.
 template <class List, class Visit>
@@ -62,7 +67,7 @@ void add_registered(Registry& registry, const Trial& /*loader*/) {
     }
 }
 #else
-constexpr char list_separator = ':';
+constexpr std::string_view list_separator = ":";
 
 // Loaders take the text as it is, so that any stray byte becomes a part of the library's name.
 // ocl-icd reads the first line. Khronos's loader reads the whole file but for a last line end.
@@ -192,8 +197,9 @@ Registry find_drivers(const Trial& loader) {
     Registry registry;
     auto& drivers = registry.drivers;
     add_registered(registry, loader);
-    for (const auto& name : split(environment("OCL_ICD_FILENAMES"), list_separator))
-        drivers.push_back({Source::file_names, "OCL_ICD_FILENAMES", name});
+    const std::string listed = environment("OCL_ICD_FILENAMES");
+    for (const auto name : split(listed, list_separator))
+        drivers.push_back({Source::file_names, "OCL_ICD_FILENAMES", std::string(name)});
     const auto is_nvidia = [](const Registration& driver) {
         return contains(driver.library, "libnvidia-opencl");
     };

@@ -4,8 +4,9 @@
 #include "commands.hpp"
 #include "doctor/child.hpp"
 #include "doctor/registry.hpp"
+#include "driver/library.hpp"
+#include "driver/text.hpp"
 #include "output.hpp"
-#include "text.hpp"
 
 #include <clinch/clinch.hpp>
 
@@ -18,15 +19,20 @@
 
 namespace tool {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Platform, name, problem, known_to_loader)
+using clinch::detail::contains;
+using clinch::detail::split;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Platform, name, problem, known_to_loader, cannot_list)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Device, name, unusable, failure)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, loaded, absent, path, load_message, khronos_rules,
-                                   platforms, devices, default_device, default_failure, step)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, loaded, absent, path, load_message, load_error,
+                                   without_loader, khronos_rules, platforms, devices,
+                                   default_device, default_failure, step)
 
 namespace {
 
 // Tells the child's reports from what a driver prints.
 constexpr std::string_view report_mark = "clinch-trial ";
+constexpr const char* last_step = "shutting down";
 
 void begin_step(Trial& trial, std::string step) {
     trial.step = std::move(step);
@@ -77,6 +83,21 @@ bool is_khronos_loader(const std::string& path) {
             contains(name.data(), "Khronos"));
 }
 
+// A vendor's driver lists its platforms with another function than the one that a loader exports.
+bool is_called_without_loader(const std::string& path) {
+    return reinterpret_cast<void*>(clinch::api().clGetPlatformIDs.pointer) !=
+           clinch::detail::Library(path).symbol("clGetPlatformIDs");
+}
+
+bool cannot_list(const clinch::Platform& platform) {
+    const auto& list = clinch::api().clGetDeviceIDs;
+    if (!list || !platform.devices().empty())
+        return false;
+    cl_uint count = 0;
+    const cl_int code = list(platform.native(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    return code != CL_SUCCESS && code != CL_DEVICE_NOT_FOUND;
+}
+
 void list_platforms(Trial& trial) {
     const auto platforms = clinch::platforms();
     std::vector<cl_platform_id> known(platforms.size());
@@ -84,7 +105,8 @@ void list_platforms(Trial& trial) {
         clinch::api().clGetPlatformIDs(static_cast<cl_uint>(known.size()), known.data(), nullptr);
     for (const auto& platform : platforms)
         trial.platforms.push_back({to_string(platform), platform.problem(),
-                                   std::ranges::count(known, platform.native()) != 0});
+                                   std::ranges::count(known, platform.native()) != 0,
+                                   cannot_list(platform)});
 }
 
 void find_default(Trial& trial) try {
@@ -111,6 +133,9 @@ int perform_trial(const std::string& library) {
     trial.absent = status.state == clinch::DriverState::not_found;
     trial.path = status.path;
     trial.load_message = status.message;
+    trial.without_loader = trial.loaded && is_called_without_loader(trial.path);
+    if (!trial.loaded && !library.empty())
+        trial.load_error = clinch::detail::Library(library).error();
     begin_step(trial, "listing its devices");
     list_platforms(trial);
     trial.khronos_rules = trial.loaded && is_khronos_loader(trial.path);
@@ -123,7 +148,7 @@ int perform_trial(const std::string& library) {
                 {fmt::format("{} ({})", device.name(), to_string(device.kind())), device.problem(),
                  device.usable() ? run_test_kernel(device) : ""});
         }
-    begin_step(trial, "shutting down");
+    begin_step(trial, last_step);
     return exit_fine;
 }
 
@@ -133,7 +158,7 @@ Trial try_library(const std::string& library, std::chrono::duration<double> limi
         arguments.insert(arguments.end(), {"--", library});
     const ChildOutcome outcome = run_self(arguments, report_mark, limit);
     Trial trial;
-    for (const std::string& line : split(outcome.output, '\n')) {
+    for (const auto line : split(outcome.output, "\n")) {
         if (line.starts_with(report_mark)) {
             const auto report =
                 nlohmann::json::parse(line.substr(report_mark.size()), nullptr, false);
@@ -145,7 +170,7 @@ Trial try_library(const std::string& library, std::chrono::duration<double> limi
     }
     trial.hung = outcome.hung;
     trial.death = outcome.death;
-    if (trial.survived() && trial.step != "shutting down")
+    if (trial.survived() && trial.step != last_step)
         trial.death = "a call of exit";
     return trial;
 }

@@ -11,7 +11,8 @@ struct Trial {
     struct Platform {
         std::string name; // with its version
         std::string problem;
-        bool known_to_loader; // and not only to Clinch
+        bool known_to_loader;     // and not only to Clinch
+        bool cannot_list = false; // as opposed to having no device
     };
     struct Device {
         std::string name;
@@ -21,7 +22,9 @@ struct Trial {
 
     bool loaded = false, absent = false;
     std::string path, load_message;
-    bool khronos_rules = false; // whether the loader looks for drivers as Khronos's does
+    std::string load_error;      // the system's words, if the library did not open
+    bool without_loader = false; // Clinch calls a vendor's driver itself
+    bool khronos_rules = false;  // whether the loader looks for drivers as Khronos's does
     std::vector<Platform> platforms;
     std::vector<Device> devices;
     std::string default_device, default_failure; // of the loader's trial

@@ -68,10 +68,10 @@ std::string label_of(std::string_view name) {
     if (words[0] == "DEVICE" || words[0] == "PLATFORM")
         words.erase(words.begin());
     for (const auto word : words) {
-        if (detail::contains(" NV AMD INTEL EXT ", fmt::format(" {} ", word)))
+        if (detail::is_one_of(word, {"NV", "AMD", "INTEL", "EXT"}))
             label += fmt::format(" ({})", word);
-        else if (detail::contains(" ID IL FP SVM UUID LUID PCI ICD SPIR SPIRV C GPU SIMD ",
-                                  fmt::format(" {} ", word)))
+        else if (detail::is_one_of(word, {"ID", "IL", "FP", "SVM", "UUID", "LUID", "PCI", "ICD",
+                                          "SPIR", "SPIRV", "C", "GPU", "SIMD"}))
             label += fmt::format(" {}", word);
         else if (word == "IMAGE2D" || word == "IMAGE3D")
             label += fmt::format(" {} image", word.substr(5));

@@ -17,10 +17,9 @@ const ErrorCode* find(cl_int code) {
 
 // The code's name closes the first line, since further lines are lists and logs.
 std::string compose(cl_int code, std::string_view message, const std::source_location& where) {
-    const std::string_view file = where.file_name();
     const auto line_end = std::min(message.find('\n'), message.size());
-    return fmt::format("{}:{}: {} [{}]{}", file.substr(file.find_last_of("/\\") + 1), where.line(),
-                       message.substr(0, line_end), error_name(code), message.substr(line_end));
+    return fmt::format("{}{} [{}]{}", detail::place_prefix(where), message.substr(0, line_end),
+                       error_name(code), message.substr(line_end));
 }
 
 } // namespace

@@ -59,6 +59,14 @@ std::filesystem::path from_utf8(std::string_view text) {
     return std::u8string(text.begin(), text.end());
 }
 
+std::string place_prefix(const std::source_location& where) {
+    const std::string_view file = where.file_name();
+    const auto folder_end = file.find_last_of("/\\");
+    return fmt::format(
+        "{}:{}: ", folder_end == std::string_view::npos ? file : file.substr(folder_end + 1),
+        where.line());
+}
+
 std::string format_bytes(std::uint64_t bytes) {
     constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     auto value = static_cast<double>(bytes);

@@ -1,4 +1,4 @@
-// Small text helpers that ignore the locale.
+// Small text helpers that ignore the locale. The tool uses them too.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 std::string utf8(const std::filesystem::path& path);
 std::filesystem::path from_utf8(std::string_view text);
+// "main.cpp:12: ", with which an error's text begins.
+std::string place_prefix(const std::source_location& where);
 // "512 B", "48 KiB", "79.2 GiB"
 std::string format_bytes(std::uint64_t bytes);
 // "8G", "1.5 GiB", "4096"
