@@ -9,3 +9,21 @@ target_compile_definitions(core_tests PRIVATE OPENCL_HEADERS="${CLINCH_OPENCL_HE
 clinch_embed_kernels(core_tests NAME test_kernels
                      compile/kernels/embedded.cl compile/kernels/computed.cl
                      INCLUDE_DIRS compile/kernels/common)
+target_include_directories(core_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+# The tests of exit put Clinch in a plugin. It exports one symbol, so that dlclose can unload it.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(exit_host driver/exit/host.cpp)
+  add_library(exit_plugin MODULE driver/exit/plugin.cpp)
+  foreach(target exit_host exit_plugin)
+    clinch_own_target(${target})
+    target_compile_options(${target} PRIVATE -O0)
+    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  endforeach()
+  target_link_libraries(exit_plugin PRIVATE clinch::clinch)
+  target_link_options(exit_plugin PRIVATE
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exit/plugin.map)
+  target_compile_definitions(core_tests PRIVATE EXIT_HOST="$<TARGET_FILE:exit_host>"
+                             EXIT_PLUGIN="$<TARGET_FILE:exit_plugin>")
+  add_dependencies(core_tests exit_host exit_plugin)
+endif()

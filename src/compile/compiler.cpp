@@ -2,6 +2,7 @@
 
 #include "compile/include_layout.hpp"
 #include "compile/log.hpp"
+#include "driver/compiling.hpp"
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 
@@ -25,7 +26,6 @@ Built conclude(const Target& target, Handle<cl_program> program, std::string log
 
 Built build(const Target& target, Handle<cl_program> program, const std::string& flags,
             std::string_view name, Caller caller) {
-    const SignalGuard guard;
     cl_device_id device = target.device.native();
     const cl_int code =
         api().clBuildProgram(program.get(), 1, &device, flags.c_str(), nullptr, nullptr);
@@ -36,7 +36,7 @@ Built build(const Target& target, Handle<cl_program> program, const std::string&
 Built translate(const Target& target, const Unit& unit, std::string_view tail, bool link,
                 Caller caller) try {
     const Api& cl = api(caller);
-    const SignalGuard guard;
+    const Compiling compiling(caller);
     const IncludeLayout includes(unit, habits_of(target.device));
     const std::string joined = includes.text + std::string(tail);
     const char* text = joined.c_str();
@@ -79,7 +79,7 @@ Built compile_unit(const Target& target, const Unit& unit, std::string_view tail
 Built link_objects(const Target& target, const std::vector<cl_program>& objects, Caller caller) {
     require(target.device.info<CL_DEVICE_LINKER_AVAILABLE>(caller), target.device, "linker",
             caller);
-    const SignalGuard guard;
+    const Compiling compiling(caller);
     cl_device_id device = target.device.native();
     cl_int code = CL_SUCCESS;
     const auto link = [&](const char* flags) {
@@ -97,6 +97,7 @@ Built link_objects(const Target& target, const std::vector<cl_program>& objects,
 
 Built build_binary(const Target& target, std::string_view binary, const std::string& flags,
                    Caller caller) {
+    const Compiling compiling(caller);
     cl_device_id device = target.device.native();
     const std::size_t size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(std::to_address(binary.begin()));
@@ -126,6 +127,7 @@ Built build_il(const Target& target, std::span<const std::byte> il, const std::s
     if (il.size() % 4 != 0 || at != words.size() || words[0] != spirv_magic ||
         words.back() != function_end)
         refuse(CL_INVALID_VALUE, caller, "these {} bytes are not a whole SPIR-V module", il.size());
+    const Compiling compiling(caller);
     return build(target,
                  Handle<cl_program>::create("loading SPIR-V", caller, cl.clCreateProgramWithIL,
                                             target.context, words.data(), il.size()),
@@ -141,6 +143,7 @@ std::size_t place_in(const Target& target, cl_program program, Caller caller) {
 
 std::string binary_of(const Target& target, cl_program program, Caller caller) {
     const auto& get = api(caller).clGetProgramInfo;
+    const Compiling compiling(caller); // PoCL compiles the kernels only now
     // The answers have a place for each device of the program, built for or not.
     const auto sizes =
         query<std::vector<std::size_t>>(caller, get, program, CL_PROGRAM_BINARY_SIZES);

@@ -1,8 +1,10 @@
 // Makes the list of platforms and devices, once, and finds raw handles in it.
 #include "device/state.hpp"
+#include "driver/compiling.hpp"
 #include "driver/fail.hpp"
 #include "driver/loader.hpp"
 #include "driver/query.hpp"
+#include "driver/serial.hpp"
 #include "driver/stacks.hpp"
 
 #include <algorithm>
@@ -97,6 +99,21 @@ void list_devices(PlatformState& platform, std::vector<cl_device_id>& seen) {
         platform.problem = "it has no device";
 }
 
+void guard_against_habits(const std::vector<Platform>& platforms) {
+    unsigned exit_faults = 0;
+    bool single_threaded = !platforms.empty();
+    for (const Platform& platform : platforms) {
+        const Habits& habits = state_of(platform).habits;
+        exit_faults |= state_of(platform).devices.empty() ? 0 : habits.exit_faults;
+        single_threaded = single_threaded && habits.single_threaded;
+    }
+    driver_started(exit_faults);
+    if ((exit_faults & loses_compiler) != 0)
+        follow_launches(changeable_api());
+    if (single_threaded)
+        serialise_calls(changeable_api());
+}
+
 struct Machine {
     std::vector<Platform> platforms;
     std::vector<std::string> problems;
@@ -123,6 +140,7 @@ struct Machine {
                 workers += device.kind() == DeviceKind::cpu ? device.compute_units() : 0;
             state->worker_stack = stacks.size_for(workers);
         }
+        guard_against_habits(platforms);
     }
 };
 
@@ -133,8 +151,7 @@ const std::vector<std::string>& discovery_problems() { return immortal<Machine>(
 } // namespace detail
 
 std::vector<Platform> platforms(Caller caller) {
-    if (detail::forked())
-        api(caller);
+    detail::refuse_in_child(caller);
     return detail::immortal<detail::Machine>().platforms;
 }
 

@@ -21,7 +21,8 @@ Habits habits_of(const Platform& platform) {
                 .images_need_whole_buffers = true,
                 .crashes_on_lone_buffer_image = release < Version{7, 0},
                 .searches_working_folder_first = true,
-                .passes_flags_behind_tabs = true};
+                .passes_flags_behind_tabs = true,
+                .exit_faults = loses_compiler | compiles_new_shapes};
     }
     if (suffix == "NV")
         return {.caches_builds = true,
@@ -31,11 +32,16 @@ Habits habits_of(const Platform& platform) {
                 .checks_local_memory = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
-        return {.fills_slowly = true, .cpu_id_limit = std::uint64_t{1} << 31};
+        return {.fills_slowly = true,
+                .cpu_id_limit = std::uint64_t{1} << 31,
+                .exit_faults = loses_compiler | shuts_down | joins_threads};
     if (suffix == "MESA")
         return {.counts_local_memory_twice = true,
                 .images_need_whole_buffers = true,
-                .misreads_packed_values = true};
+                .misreads_packed_values = true,
+                .exit_faults = loses_compiler | compiles_every_launch | shuts_down | joins_threads};
+    if (platform.try_info<CL_PLATFORM_NAME>() == "Oclgrind")
+        return {.single_threaded = true};
     return {};
 }
 

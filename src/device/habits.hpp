@@ -47,6 +47,10 @@ struct Habits {
     bool searches_working_folder_first = false;
     // It cuts a build's flags at blanks, and its compiler cuts them again at tabs.
     bool passes_flags_behind_tabs = false;
+    // It must not be called by two threads at once.
+    bool single_threaded = false;
+    // A sum of ExitFault.
+    unsigned exit_faults = 0;
 };
 
 Habits habits_of(const Platform& platform);

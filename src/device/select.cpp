@@ -77,7 +77,7 @@ std::vector<Device> find_devices(std::string_view selector, Caller caller) {
 std::vector<Device> select_devices(std::string_view selector, Caller caller) {
     const bool given = !detail::trim(selector).empty();
     const std::string text = given ? std::string(selector) : detail::environment("CLINCH_DEVICE");
-    api(caller);
+    detail::require_driver(caller);
     auto found = matches(text, true, caller);
     if (!found.empty())
         return found;

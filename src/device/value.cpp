@@ -1,5 +1,6 @@
 // Decodes and spells the answers to queries.
 #include "driver/fail.hpp"
+#include "driver/process.hpp"
 #include "driver/query.hpp"
 
 #include <clinch/device/device.hpp>
@@ -221,7 +222,7 @@ std::optional<Value> detail::try_answer(const Asker& asker, cl_uint query) {
 }
 
 Value detail::answer(const Asker& asker, cl_uint query, Caller caller) {
-    api(caller);
+    require_driver(caller);
     cl_int code = CL_SUCCESS;
     if (auto value = ask(asker, query, code))
         return std::move(*value);

@@ -32,7 +32,7 @@ public:
 
     // Takes a reference of its own; the caller keeps theirs.
     static Handle retain(Raw raw, Caller caller) {
-        api(caller);
+        require_driver(caller);
         if (raw == nullptr)
             throw ArgumentError(CL_INVALID_VALUE, "cannot adopt a null handle", caller);
         check(counters().first(raw), "adopting a raw handle", caller);

@@ -1,6 +1,7 @@
 // Finds the OpenCL library and fills the table of entry points.
 #include "driver/loader.hpp"
 
+#include "driver/exit.hpp"
 #include "driver/fail.hpp"
 #include "driver/icd.hpp"
 #include "driver/process.hpp"
@@ -101,7 +102,7 @@ struct Driver {
     bool is_loader = false;
 
     Driver() {
-        watch_forks();
+        settle_in_process();
         const SignalGuard guard;
         std::vector<std::string> names = unregistered_drivers();
         names.insert(names.begin(), loader_names.begin(), loader_names.end());
@@ -155,6 +156,8 @@ struct ChildStatus : DriverStatus {
 } // namespace
 
 const Api& loaded_api() noexcept { return immortal<Driver>().table; }
+
+Api& changeable_api() noexcept { return immortal<Driver>().table; }
 
 std::vector<cl_platform_id> list_platforms(std::vector<std::string>& problems) {
     std::vector<cl_platform_id> all;
@@ -216,6 +219,11 @@ void require_version(cl_platform_id platform, int since, const char* name, Calle
     require_slot(platform, name, caller);
 }
 
+void refuse_in_child(Caller caller) {
+    if (forked())
+        throw Error(CL_INVALID_OPERATION, driver_status().message, caller);
+}
+
 void throw_missing(const char* name, Caller caller) {
     fail(CL_INVALID_OPERATION, caller, "{} is not in {}; a newer OpenCL library may have it", name,
          driver_status().path);
@@ -230,8 +238,9 @@ const DriverStatus& driver_status() {
 }
 
 const Api& api(Caller caller) {
-    if (detail::forked())
-        throw Error(CL_INVALID_OPERATION, driver_status().message, caller);
+    detail::refuse_in_child(caller);
+    if (detail::driver_gone())
+        detail::refuse_at_exit("use OpenCL", caller);
     const auto& driver = detail::immortal<detail::Driver>();
     if (driver.status.state != DriverState::loaded)
         detail::fail(CL_PLATFORM_NOT_FOUND_KHR, caller,

@@ -11,4 +11,7 @@ namespace clinch::detail {
 // wrong on the way is added to `problems`. Call it once, serialised.
 std::vector<cl_platform_id> list_platforms(std::vector<std::string>& problems);
 
+// The entry points, for discovery to put guards in front of before it hands out a device.
+Api& changeable_api() noexcept;
+
 } // namespace clinch::detail

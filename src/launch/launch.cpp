@@ -126,7 +126,7 @@ void choose_shapes(bool enabled) noexcept { detail::choosing() = enabled; }
 std::shared_ptr<detail::EventState>
 Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want_event) const {
     const Caller caller = range.caller;
-    api(caller);
+    detail::require_launch(caller);
     const detail::KernelState& kernel = *state_;
     const detail::KernelCore& core = kernel.instance->core;
     const detail::Grid grid =

@@ -54,7 +54,7 @@ private:
 };
 
 Target target_of(const Queue& queue, Caller caller) {
-    api(caller);
+    require_driver(caller);
     return {queue.context().native(), queue.device()};
 }
 
@@ -266,7 +266,7 @@ Kernel Program::kernel(std::string_view name, Caller caller) const {
 }
 
 Kernel Program::instantiate(const std::string& name, cl_kernel adopted, Caller caller) const {
-    api(caller);
+    detail::require_driver(caller);
     const std::string own(state_->module.name_of(name));
     return Kernel(std::make_shared<detail::KernelState>(detail::KernelState{
         queue_, std::make_shared<detail::KernelInstance>(
@@ -278,7 +278,7 @@ std::vector<std::string> Program::kernel_names() const { return state_->module.n
 std::string Program::log() const { return state_->module.log(); }
 
 std::vector<std::byte> Program::binary(Caller caller) const {
-    api(caller);
+    detail::require_driver(caller);
     const std::string saved = state_->module.save(caller);
     const auto bytes = std::as_bytes(std::span(saved));
     return {bytes.begin(), bytes.end()};

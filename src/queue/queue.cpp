@@ -115,6 +115,7 @@ QueueState::QueueState(const Context& parent, const Device& target, Handle<cl_co
       track(
           std::make_shared<Track>(Track{fmt::format("queue {}: {}", number, target.name()), {}})) {
     on_exit(drain_at_exit);
+    expect_at_exit(habits_of(device).exit_faults);
     open_recorder(caller);
     retire_orphans();
     ContextState& shared = state_of(context);

@@ -51,8 +51,6 @@ TEST_F(Process, AForkedChildGetsAnErrorAndExitsCleanly) {
     IN_NEW_PROCESS();
     auto data = engine().upload(std::vector{1});
     const auto increment = engine().build(increment_source).kernel("increment");
-    // Mesa's exit handler crashes on the threads that a child lacks.
-    const bool joins_threads_at_exit = driver_is("rusticl");
     std::fflush(nullptr);
     const pid_t child = fork();
     if (child == 0) {
@@ -62,8 +60,6 @@ TEST_F(Process, AForkedChildGetsAnErrorAndExitsCleanly) {
         EXPECT_ERROR(Error, clinch::Engine(), "fork");
         EXPECT_FALSE(clinch::available());
         data = {};
-        if (joins_threads_at_exit)
-            std::_Exit(HasFailure() ? 1 : 0);
         std::exit(HasFailure() ? 1 : 0);
     }
     int status = -1;

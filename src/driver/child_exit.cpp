@@ -1,0 +1,56 @@
+#include "driver/child_exit.hpp"
+
+#include <cstdint>
+#include <cstdio>
+#include <iostream>
+#include <span>
+
+#ifdef __GLIBC__
+#include <cxxabi.h>
+#include <link.h>
+#include <unistd.h>
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("hidden")]] void* __dso_handle;
+
+namespace clinch::detail {
+namespace {
+
+// Handlers are filed under their module's __dso_handle, and __cxa_finalize runs those of one. The
+// symbol is private, but in a position-independent program it is a word of data that holds its own
+// address. Any other such word has no handlers, so trying it does no harm.
+[[gnu::no_sanitize_address]] void run_handlers_of(const dl_phdr_info& module) {
+    for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+        if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0)
+            continue;
+        const std::uintptr_t start = module.dlpi_addr + segment.p_vaddr;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        auto* words = reinterpret_cast<void**>(start - (start % sizeof(void*)));
+        for (std::size_t i = 0; i < segment.p_filesz / sizeof(void*); ++i)
+            if (words[i] == &words[i])
+                abi::__cxa_finalize(words[i]);
+    }
+}
+
+} // namespace
+
+void end_child(int status) noexcept {
+    dl_phdr_info program{};
+    dl_iterate_phdr(
+        [](dl_phdr_info* first, std::size_t /*size*/, void* out) {
+            *static_cast<dl_phdr_info*>(out) = *first;
+            return 1;
+        },
+        &program);
+    abi::__cxa_finalize(static_cast<void*>(&__dso_handle));
+    run_handlers_of(program);
+    std::cout.flush();
+    std::clog.flush();
+    std::wcout.flush();
+    std::wclog.flush();
+    std::fflush(nullptr);
+    _exit(status);
+}
+
+} // namespace clinch::detail
+#endif

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <clinch/driver/api.hpp>
+
+namespace clinch::detail {
+
+// Lets one thread at a time into the table's functions, for a driver that is not thread-safe.
+void serialise_calls(Api& table);
+
+} // namespace clinch::detail
