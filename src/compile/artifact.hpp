@@ -2,8 +2,6 @@
 
 #include "compile/signature.hpp"
 
-#include <map>
-
 namespace clinch::detail {
 
 // A built program as the cache keeps it and as users save it. Users' files must stay readable:
@@ -11,8 +9,8 @@ namespace clinch::detail {
 struct Artifact {
     std::string device; // the platform, the device and the driver's version
     std::string flags, log;
-    std::map<std::string, Signature, std::less<>> signatures; // by the driver's symbol
-    std::string binary; // empty where the driver's own cache does better
+    Signatures signatures; // by the driver's symbol
+    std::string binary;    // empty where the driver's own cache does better
 
     std::string encode() const;
     static std::optional<Artifact> decode(std::string_view blob);

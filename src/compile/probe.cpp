@@ -1,6 +1,4 @@
-// Drivers name a typedef or a struct and say no more. The compiler knows the rest, so it is asked:
-// the source is built once more, apart, with a kernel that writes the answers to a buffer.
-#include "compile/module.hpp"
+#include "compile/probe.hpp"
 
 #include "compile/lexer.hpp"
 #include "driver/fail.hpp"
@@ -156,7 +154,7 @@ bool defines_function(std::string_view text, std::string_view name) {
 } // namespace
 
 // Typedefs belong to one object's source: the only one that defines the kernel, if there is one.
-const ObjectCode* Module::object_with(const std::string& kernel) const {
+const ObjectCode* Prober::object_with(const std::string& kernel) const {
     const auto names_it = [&](const auto& object) {
         return defines_function(object->unit.text, kernel);
     };
@@ -165,50 +163,53 @@ const ObjectCode* Module::object_with(const std::string& kernel) const {
                : nullptr;
 }
 
-std::optional<std::vector<cl_ulong>> Module::evaluate(const std::string& kernel,
+const Unit* Prober::source_of(const std::string& kernel) const {
+    const ObjectCode* home = object_with(kernel);
+    return unit_ ? &*unit_ : home != nullptr ? &home->unit : nullptr;
+}
+
+std::string Prober::build_and_run(const ObjectCode* home, const std::string& tail,
+                                  std::size_t count, Caller caller) const try {
+    const Target& target = executable_.target;
+    if (unit_)
+        return run(target, build_unit(target, *unit_, tail, caller).handle.get(), count, caller);
+    const Built probe = compile_unit(target, home->unit, tail, caller);
+    std::vector<cl_program> parts;
+    parts.reserve(objects_.size());
+    for (const auto& object : objects_)
+        parts.push_back((object.get() == home ? probe : object->built).handle.get());
+    return run(target, link_objects(target, parts, caller).handle.get(), count, caller);
+} catch (const BuildError& error) {
+    if (error.code() != CL_BUILD_PROGRAM_FAILURE && error.code() != CL_COMPILE_PROGRAM_FAILURE)
+        throw;
+    return "";
+}
+
+std::optional<std::vector<cl_ulong>> Prober::evaluate(const std::string& kernel,
                                                       const std::vector<std::string>& expressions,
                                                       Caller caller) {
     const ObjectCode* home = object_with(kernel);
     if (!unit_ && home == nullptr)
         return std::nullopt;
     const std::string tail = probe_source(expressions);
-    const Key question = key.with(home != nullptr ? home->unit.text : "").with(tail);
-    auto known = probes_.find(question);
-    if (known == probes_.end()) {
-        auto answer = unit() != nullptr ? cache_load(question) : std::nullopt;
-        if (!answer) {
-            try {
-                Built probe = unit_ ? build_unit(target, *unit_, tail, caller)
-                                    : compile_unit(target, home->unit, tail, caller);
-                if (home != nullptr) {
-                    std::vector<cl_program> parts;
-                    parts.reserve(objects_.size());
-                    for (const auto& object : objects_)
-                        parts.push_back(
-                            (object.get() == home ? probe : object->built).handle.get());
-                    probe = link_objects(target, parts, caller);
-                }
-                answer = run(target, probe.handle.get(), expressions.size(), caller);
-            } catch (const BuildError& error) {
-                if (error.code() != CL_BUILD_PROGRAM_FAILURE &&
-                    error.code() != CL_COMPILE_PROGRAM_FAILURE)
-                    throw;
-                answer = "";
-            }
-            if (unit() != nullptr)
-                cache_store(question, *answer);
-        }
-        known = probes_.emplace(question, std::move(*answer)).first;
-    }
+    const Key question = key_.with(home != nullptr ? home->unit.text : "").with(tail);
+    const std::string& bytes = probes_.get(question, [&] {
+        if (auto kept = has_whole_source() ? cache_load(question) : std::nullopt)
+            return std::move(*kept);
+        std::string answer = build_and_run(home, tail, expressions.size(), caller);
+        if (has_whole_source())
+            cache_store(question, answer);
+        return answer;
+    });
     std::vector<cl_ulong> values(expressions.size());
-    if (known->second.size() != values.size() * sizeof(cl_ulong))
+    if (bytes.size() != values.size() * sizeof(cl_ulong))
         return std::nullopt;
-    known->second.copy(reinterpret_cast<char*>(values.data()), known->second.size());
+    bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
     return values;
 }
 
 // One probe for all, or if a type spoils it, as an incomplete one does, one for each half.
-void Module::resolve(const std::string& kernel, std::vector<Parameter*> parameters, Caller caller) {
+void Prober::resolve(const std::string& kernel, std::vector<Parameter*> parameters, Caller caller) {
     // Each with its element: a value has no bounds, and may be of a type that nothing can point to.
     const auto type_of = [](const Parameter* p) {
         const std::string type = p->type_expression();
@@ -244,41 +245,52 @@ void Module::resolve(const std::string& kernel, std::vector<Parameter*> paramete
     }
 }
 
-Signature Module::signature(const std::string& kernel, Caller caller) {
-    const std::scoped_lock lock(mutex_);
-    const ObjectCode* home = object_with(kernel);
-    const Unit* source = unit_ ? &*unit_ : home != nullptr ? &home->unit : nullptr;
-    std::vector<Parameter*> open;
-    const auto gather = [&](const std::string& name) {
-        for (Parameter& p : raw_signature(name, caller)) {
-            if (source == nullptr || !p.needs_probe())
-                continue;
-            const auto bare = p.type_name().substr(p.type_name().starts_with("struct ") ? 7 : 0);
-            if (const auto declared = source->declared.find(bare);
-                declared != source->declared.end()) {
-                p.set_type({Base::record, 1, declared->second.first, {}});
-                p.layout = declared->second.second;
-            } else {
-                open.push_back(&p);
-            }
+// A struct that came from C++ needs no probe.
+Signature Prober::unprobed(const std::string& kernel, Caller caller) const {
+    Signature parameters = executable_.signature(kernel, caller);
+    const Unit* source = source_of(kernel);
+    for (Parameter& p : parameters) {
+        if (source == nullptr || !p.needs_probe())
+            continue;
+        const auto bare = p.type_name().substr(p.type_name().starts_with("struct ") ? 7 : 0);
+        if (const auto declared = source->declared.find(bare); declared != source->declared.end()) {
+            p.set_type({Base::record, 1, declared->second.first, {}});
+            p.layout = declared->second.second;
         }
-    };
-    gather(kernel);
-    // A probe costs a build, so one serves all the kernels of the source.
-    if (!open.empty() && unit_)
-        std::ranges::for_each(names_, gather);
-    if (!open.empty())
-        resolve(kernel, std::move(open), caller);
-    return raw_signature(kernel, caller);
+    }
+    return parameters;
 }
 
-std::string Module::compare_fields(const std::string& kernel, const std::string& type,
+Signatures Prober::probe_batch(const std::string& kernel, Caller caller) {
+    const auto names = unit_ ? executable_.names() : std::vector{kernel};
+    Signatures batch;
+    std::vector<Parameter*> open;
+    for (const auto& name : names)
+        for (Parameter& p : batch[name] = unprobed(name, caller))
+            if (p.needs_probe())
+                open.push_back(&p);
+    resolve(kernel, std::move(open), caller);
+    return batch;
+}
+
+Signature Prober::signature_so_far(const std::string& kernel, Caller caller) {
+    const Signatures* batch = batches_.find(batch_of(kernel));
+    return batch != nullptr ? batch->at(kernel) : unprobed(kernel, caller);
+}
+
+Signature Prober::signature(const std::string& kernel, Caller caller) {
+    Signature known = signature_so_far(kernel, caller);
+    if (std::ranges::none_of(known, &Parameter::needs_probe) || source_of(kernel) == nullptr)
+        return known;
+    return batches_.get(batch_of(kernel), [&] { return probe_batch(kernel, caller); }).at(kernel);
+}
+
+std::string Prober::compare_fields(const std::string& kernel, const std::string& type,
                                    std::span<const Field> fields, Caller caller) {
-    const std::scoped_lock lock(mutex_);
     std::vector<Field> named(fields.begin(), fields.end());
     // A probe that cannot compile costs time, and makes some drivers print.
     std::erase_if(named, [&](const Field& f) {
-        return unit() != nullptr && !has_word(unit()->text, f.name);
+        return has_whole_source() && !has_word(unit_->text, f.name);
     });
     const std::string record = element_of(type);
     const auto type_of = [&](const Field& field) {

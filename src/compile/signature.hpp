@@ -4,11 +4,13 @@
 
 #include <clinch/driver/error.hpp>
 
+#include <map>
 #include <vector>
 
 namespace clinch::detail {
 
 struct Parameter {
+    // Saved binaries hold the ordinals of this and of Base: add to either only at the end.
     enum class Kind : std::uint8_t { value, global, constant, local, image, sampler, unknown };
 
     std::string name;
@@ -36,6 +38,7 @@ struct Parameter {
 };
 
 using Signature = std::vector<Parameter>;
+using Signatures = std::map<std::string, Signature, std::less<>>;
 
 // What the driver tells of a kernel. Without argument information, all kinds are `unknown`.
 Signature read_signature(cl_kernel kernel, Caller caller);

@@ -1,3 +1,4 @@
+#include "compile/signature.hpp"
 #include "support/fake.hpp"
 
 #include <csignal>
@@ -119,6 +120,19 @@ TEST(FakeCache, ASavedBinaryOfTheFirstFormatStillLoads) {
     increment(1, data);
     EXPECT_EQ(data.download(), std::vector{2});
     EXPECT_EQ(increment.signature(), "increment(global int* data)");
+}
+
+TEST(SavedBinaries, TheOrdinalsThatTheyHoldNeverChange) {
+    const auto count_from_zero = [](auto... values) {
+        int next = 0;
+        return ((static_cast<int>(values) == next++) && ...);
+    };
+    {
+        using enum clinch::detail::Parameter::Kind;
+        EXPECT_TRUE(count_from_zero(value, global, constant, local, image, sampler, unknown));
+    }
+    using enum clinch::detail::Base;
+    EXPECT_TRUE(count_from_zero(i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64, record, any));
 }
 
 // Entries under the first version of the key may list no kernels, or none of their signatures.
