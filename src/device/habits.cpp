@@ -39,6 +39,7 @@ Habits habits_of(const Platform& platform) {
         return {.counts_local_memory_twice = true,
                 .images_need_whole_buffers = true,
                 .misreads_packed_values = true,
+                .finish_skips_flushed = true,
                 .exit_faults = loses_compiler | compiles_every_launch | shuts_down | joins_threads};
     if (platform.try_info<CL_PLATFORM_NAME>() == "Oclgrind")
         return {.single_threaded = true};

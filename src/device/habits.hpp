@@ -47,6 +47,8 @@ struct Habits {
     bool searches_working_folder_first = false;
     // It cuts a build's flags at blanks, and its compiler cuts them again at tabs.
     bool passes_flags_behind_tabs = false;
+    // Its clFinish waits only for commands that have not been flushed, so it needs a fresh marker.
+    bool finish_skips_flushed = false;
     // It must not be called by two threads at once.
     bool single_threaded = false;
     // A sum of ExitFault.

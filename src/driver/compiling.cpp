@@ -13,71 +13,50 @@ namespace clinch::detail {
 namespace {
 
 // While a build or a followed launch is under way, a thread renews our exit handler every
-// millisecond. Drivers register theirs in their first few compilations, so little is lost when the
-// renewals are used up.
+// millisecond. Drivers register theirs in their first few compilations, so little is lost when its
+// ticks are used up.
 class Sentry {
 public:
-    void begin_build() {
+    void begin() noexcept {
         const std::scoped_lock lock(mutex_);
-        ++builds_;
-        start();
-    }
-
-    void end_build() {
-        const std::scoped_lock lock(mutex_);
-        --builds_;
-    }
-
-    void follow(cl_event launch) {
-        const std::scoped_lock lock(mutex_);
-        if (!start())
-            return;
-        launches_.push_back(launch);
-        loaded_api().clRetainEvent(launch);
-    }
-
-private:
-    bool start() {
-        if (!running_ && expects(loses_compiler) && renew_exit_handler())
+        ++under_way_;
+        if (!running_ && ticks_left_ != 0 && expects(loses_compiler))
             best_effort([&] {
                 std::thread([this] {
-                    do
+                    while (tick())
                         std::this_thread::sleep_for(std::chrono::milliseconds(1));
-                    while (tick());
                 }).detach();
                 running_ = true;
             });
+    }
+
+    void end() noexcept { --under_way_; }
+
+    void follow(cl_event launch) {
+        struct Callback {
+            static void CL_CALLBACK ended(cl_event /*event*/, cl_int /*status*/, void* sentry) {
+                static_cast<Sentry*>(sentry)->end();
+            }
+        };
+        begin();
+        if (loaded_api().clSetEventCallback(launch, CL_COMPLETE, Callback::ended, this) !=
+            CL_SUCCESS)
+            end();
+    }
+
+private:
+    // The last tick comes after all has ended.
+    bool tick() {
+        const std::scoped_lock lock(mutex_);
+        --ticks_left_;
+        running_ = ticks_left_ != 0 && under_way_ != 0 && !compiler_gone();
+        renew_exit_handler();
         return running_;
     }
 
-    static bool under_way(cl_event launch) {
-        cl_int status = CL_COMPLETE;
-        loaded_api().clGetEventInfo(launch, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                                    &status, nullptr);
-        return status > CL_COMPLETE;
-    }
-
-    // The driver is asked outside the lock, since its callbacks may launch.
-    bool tick() {
-        const ExitDelay delay;
-        if (!driver_alive())
-            return false;
-        std::unique_lock lock(mutex_);
-        const std::vector<cl_event> seen = launches_;
-        const bool building = builds_ != 0;
-        lock.unlock();
-        const auto open = std::ranges::find_if(seen, under_way);
-        const bool renewed = renew_exit_handler();
-        const auto ended = renewed ? open : seen.end();
-        std::for_each(seen.begin(), ended, loaded_api().clReleaseEvent.pointer);
-        lock.lock();
-        launches_.erase(launches_.begin(), launches_.begin() + (ended - seen.begin()));
-        return running_ = !launches_.empty() || (renewed && (building || builds_ != 0));
-    }
-
     std::mutex mutex_;
-    std::vector<cl_event> launches_; // retained
-    int builds_ = 0;
+    std::atomic<int> under_way_{0};
+    int ticks_left_ = 8000;
     bool running_ = false;
 };
 
@@ -170,13 +149,13 @@ Compiling::Compiling(Caller caller) : delay_(std::in_place) {
         delay_.reset();
         refuse_at_exit("build a program", caller);
     }
-    immortal<Sentry>().begin_build();
+    immortal<Sentry>().begin();
 }
 
 Compiling::~Compiling() {
     renew_exit_handler();
     launches_to_follow = launches_after_a_build;
-    immortal<Sentry>().end_build();
+    immortal<Sentry>().end();
 }
 
 void follow_launches(Api& table) {

@@ -35,7 +35,7 @@ thread_local bool runs_exit = false;
 // Held over a fork too: the C library's own lock on its handlers would stay taken in the child.
 struct Renewals {
     std::mutex mutex;
-    int left = 8192; // of 32 bytes each
+    int left = 16'000; // of 32 bytes each
 };
 
 void drain_driver(bool last) noexcept {
@@ -169,17 +169,14 @@ void on_exit(void (*drain)(bool last)) {
         });
 }
 
-bool renew_exit_handler() noexcept {
-#ifdef _WIN32
-    return false; // a driver is a DLL, whose handlers come after the program's
-#else
+void renew_exit_handler() noexcept {
+#ifndef _WIN32 // where a driver's handlers come after the program's in any case
     auto& renewals = immortal<Renewals>();
     const std::scoped_lock lock(renewals.mutex);
     if (renewals.left == 0)
-        return false;
+        return;
     --renewals.left;
     register_stage<ExitStage::no_compiler>();
-    return true;
 #endif
 }
 

@@ -7,7 +7,7 @@
 //
 //  - A thread that has loaded Clinch, built or launched has a thread-local watcher.
 //  - For any other thread, a handler of ours is kept the newest: it is registered anew after each
-//    build and early launch, and by the sentry while they are under way.
+//    build, and all through builds and the first launches after them (compiling.cpp).
 //
 // When that handler runs, the driver's compiler is next to go. When the one from `driver_started`
 // runs, the rest of the driver is. Calls that would then crash throw instead.
@@ -24,9 +24,8 @@ void driver_started(unsigned faults);
 // Whether a driver in use has any of these faults.
 bool expects(unsigned faults) noexcept;
 
-// Makes our exit handler the newest. A handler cannot be taken back, so their number is limited;
-// this returns false when they are used up.
-bool renew_exit_handler() noexcept;
+// Makes our exit handler the newest. A handler cannot be taken back, so their number is limited.
+void renew_exit_handler() noexcept;
 // For work that an exit handler enqueues: one that is registered meanwhile runs right after it.
 void drain_after_this_handler() noexcept;
 // Gives this thread its watcher.

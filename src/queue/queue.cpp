@@ -49,6 +49,8 @@ bool drain(QueueState& queue, bool raw_commands_too) {
             return false;
         const auto serial = queue.submitted;
         lock.unlock();
+        if (habits_of(queue.device).finish_skips_flushed)
+            loaded_api().clEnqueueMarkerWithWaitList(queue.handle.get(), 0, nullptr, nullptr);
         loaded_api().clFinish(queue.handle.get());
         lock.lock();
         queue.finished = serial;
