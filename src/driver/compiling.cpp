@@ -12,9 +12,9 @@
 namespace clinch::detail {
 namespace {
 
-// While a build or a followed launch is under way, a thread renews our exit handler every
-// millisecond. Drivers register theirs in their first few compilations, so little is lost when its
-// ticks are used up.
+// While a build or a followed launch is under way, a thread renews our exit handler at least
+// every millisecond. Drivers register theirs in their first few compilations, so little is lost
+// when its ticks are used up.
 class Sentry {
 public:
     void begin() noexcept {
@@ -24,7 +24,7 @@ public:
             best_effort([&] {
                 std::thread([this] {
                     while (tick())
-                        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+                        std::this_thread::sleep_for(pause());
                 }).detach();
                 running_ = true;
             });
@@ -38,6 +38,7 @@ public:
                 static_cast<Sentry*>(sentry)->end();
             }
         };
+        launched_ = true;
         begin();
         if (loaded_api().clSetEventCallback(launch, CL_COMPLETE, Callback::ended, this) !=
             CL_SUCCESS)
@@ -45,6 +46,14 @@ public:
     }
 
 private:
+    // The handler that does the most harm is registered in the first launch that compiles.
+    std::chrono::microseconds pause() {
+        const bool quick = launched_ && quick_ticks_left_ != 0 &&
+                           expects(compiles_new_shapes | compiles_every_launch);
+        quick_ticks_left_ -= quick ? 1 : 0;
+        return std::chrono::microseconds(quick ? 50 : 1000);
+    }
+
     // The last tick comes after all has ended.
     bool tick() {
         const std::scoped_lock lock(mutex_);
@@ -56,7 +65,9 @@ private:
 
     std::mutex mutex_;
     std::atomic<int> under_way_{0};
-    int ticks_left_ = 8000;
+    std::atomic<bool> launched_{false};
+    int quick_ticks_left_ = 4000;
+    int ticks_left_ = 12'000;
     bool running_ = false;
 };
 

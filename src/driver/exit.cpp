@@ -30,6 +30,7 @@ std::atomic<int> exit_delays{0};
 std::atomic<bool> launched_late{false};
 std::atomic<std::chrono::steady_clock::time_point> last_drained;
 thread_local int own_exit_delays = 0;
+std::atomic<bool> someone_runs_exit{false};
 thread_local bool runs_exit = false;
 
 // Held over a fork too: the C library's own lock on its handlers would stay taken in the child.
@@ -39,11 +40,14 @@ struct Renewals {
 };
 
 void drain_driver(bool last) noexcept {
+    // A compiler that fails may call exit() on the very thread that the first caller waits for.
+    if (!runs_exit && someone_runs_exit.exchange(true))
+        return;
     runs_exit = true;
     // exit() may have been called in the middle of a build, by the compiler or a signal handler.
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
     const auto work = [&, own = own_exit_delays] {
 #ifndef _WIN32 // which may have ended the other threads already
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
         while (exit_delays > own && std::chrono::steady_clock::now() < deadline) {
             last_drained = std::chrono::steady_clock::now();
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
