@@ -152,7 +152,7 @@ Place BufferState::place(std::size_t from, std::size_t count, Caller caller) con
 
 void BufferState::refuse_if_mapped(std::size_t from, std::size_t count, bool writes,
                                    Caller caller) const {
-    api(caller);
+    require_driver(caller);
     if (blocked_by_mapping(from, count, writes))
         refuse(CL_INVALID_OPERATION, caller,
                "the buffer is still mapped; let the mapping go first");
@@ -165,7 +165,7 @@ cl_mem_flags flags_of(Access access) noexcept {
 }
 
 std::size_t allocation_size(const Device& device, Elements n, Caller caller) {
-    api(caller);
+    require_driver(caller);
     if (n.count > std::min<std::uint64_t>(device.max_allocation(), SIZE_MAX) / n.size)
         refuse(
             CL_INVALID_BUFFER_SIZE, caller,

@@ -1,4 +1,5 @@
 // Noticing that commands have ended, and waiting until they have.
+#include "device/state.hpp"
 #include "queue/courier.hpp"
 #include "queue/records.hpp"
 
@@ -151,6 +152,8 @@ void retire(Lane& lane) {
 
 cl_int finish_issued(Lane& lane) {
     const std::uint64_t sent = lane.sent;
+    if (habits_of(lane.device).finish_skips_flushed)
+        loaded_api().clEnqueueMarkerWithWaitList(lane.handle.get(), 0, nullptr, nullptr);
     const cl_int code = loaded_api().clFinish(lane.handle.get());
     const std::scoped_lock lock(lane.scheduler->mutex);
     if (code == CL_SUCCESS)
@@ -159,7 +162,7 @@ cl_int finish_issued(Lane& lane) {
 }
 
 void finish(Lane& lane, Caller caller) {
-    api(caller);
+    require_driver(caller);
     std::unique_lock lock(lane.scheduler->mutex);
     const std::vector<EventPointer> held = lane.held;
     for (const EventPointer& event : held)
@@ -183,7 +186,7 @@ cl_int status_of(EventState& event) {
 }
 
 void wait(EventState& event, Caller caller) {
-    api(caller);
+    require_driver(caller);
     wait_until_ended(event);
     if (status_of(event) < 0)
         throw_failure(event, caller);
@@ -203,7 +206,7 @@ void wait_quietly(EventState& event) {
 }
 
 void call_back(EventState& event, std::function<void(cl_int)> callback, Caller caller) {
-    api(caller);
+    require_driver(caller);
     start_courier();
     Chores chores;
     const std::scoped_lock lock(event.scheduler->mutex);

@@ -13,7 +13,7 @@ namespace {
 
 // The users' handles have a count of their own, so that the last of them is noticed.
 EventPointer new_handle_to_user_event(const Context& context, Caller caller) {
-    api(caller);
+    require_driver(caller);
     const EventPointer event = new_user_event(state_of(context).scheduler);
     return {event.get(), [event](EventState* state) { abandon_user_event(*state); }};
 }
@@ -66,7 +66,7 @@ cl_int Event::ask(cl_uint query, std::size_t room, void* out, std::size_t* size)
 void Event::wait(Caller caller) const { detail::wait(*state_, caller); }
 
 bool Event::done(Caller caller) const {
-    api(caller);
+    require_driver(caller);
     // Without a flush, a command that is polled might never start.
     if (state_->lane && !state_->ended())
         detail::flush(*state_->lane, caller);
@@ -95,13 +95,13 @@ UserEvent::UserEvent(const Context& context, Caller caller)
     : Event(detail::new_handle_to_user_event(context, caller)) {}
 
 void UserEvent::complete(Caller caller) const {
-    api(caller);
+    require_driver(caller);
     check(detail::end_user_event(*state_, CL_COMPLETE),
           "completing a user event, which can end only once,", caller);
 }
 
 void UserEvent::fail(cl_int code, Caller caller) const {
-    api(caller);
+    require_driver(caller);
     if (code >= 0)
         detail::refuse(CL_INVALID_VALUE, caller, "a failure's code is negative, not {}", code);
     check(detail::end_user_event(*state_, code), "failing a user event, which can end only once,",

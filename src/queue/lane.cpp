@@ -59,6 +59,7 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
                                 cl_command_queue_properties properties, bool exposed) {
     static std::atomic<std::uint64_t> made{0};
     on_exit(drain_at_exit);
+    expect_at_exit(habits_of(device).exit_faults);
     // A queue that is adopted again goes on where it was.
     auto opened = registry<Lane>().find_or_add(handle.get(), [&] {
         auto lane = std::make_shared<Lane>(device);

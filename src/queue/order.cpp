@@ -260,7 +260,7 @@ EventPointer submit(Lane& lane, Command&& command) {
     const Caller caller = command.caller;
     const bool blocking = command.blocking;
     const bool recorded = command.role >= Role::transfer && recording();
-    api(caller);
+    require_driver(caller);
     check_named_events(lane, command);
     EventPointer event;
     {
