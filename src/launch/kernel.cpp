@@ -157,7 +157,7 @@ std::string Kernel::signature() const {
 }
 
 bool Kernel::shape_free() const {
-    require_driver({});
+    detail::require_driver({});
     return state_->instance->program->shape_free(state_->instance->core);
 }
 

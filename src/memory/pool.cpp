@@ -107,7 +107,7 @@ bool BufferPool::may_copy_ahead(std::size_t bytes) {
 namespace {
 
 detail::BufferPool& pool_of(const Context& context, Caller caller) {
-    require_driver(caller);
+    detail::require_driver(caller);
     return state_of(context).service<detail::BufferPool>();
 }
 

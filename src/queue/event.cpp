@@ -57,16 +57,15 @@ cl_int Event::ask(cl_uint query, std::size_t room, void* out, std::size_t* size)
         return cl.clGetEventInfo(detail::expose(*state_), query, room, out, size);
     if (state_->held() || state_->is_user || state_->steps.stop == nullptr)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
-    return cl.clGetEventProfilingInfo(query <= CL_PROFILING_COMMAND_START
-                                          ? detail::first_timed(*state_)
-                                          : state_->steps.stop,
-                                      query, room, out, size);
+    return cl.clGetEventProfilingInfo(
+        query <= CL_PROFILING_COMMAND_START ? detail::first_timed(*state_) : state_->steps.stop,
+        query, room, out, size);
 }
 
 void Event::wait(Caller caller) const { detail::wait(*state_, caller); }
 
 bool Event::done(Caller caller) const {
-    require_driver(caller);
+    detail::require_driver(caller);
     // Without a flush, a command that is polled might never start.
     if (state_->lane && !state_->ended())
         detail::flush(*state_->lane, caller);
@@ -95,13 +94,13 @@ UserEvent::UserEvent(const Context& context, Caller caller)
     : Event(detail::new_handle_to_user_event(context, caller)) {}
 
 void UserEvent::complete(Caller caller) const {
-    require_driver(caller);
+    detail::require_driver(caller);
     check(detail::end_user_event(*state_, CL_COMPLETE),
           "completing a user event, which can end only once,", caller);
 }
 
 void UserEvent::fail(cl_int code, Caller caller) const {
-    require_driver(caller);
+    detail::require_driver(caller);
     if (code >= 0)
         detail::refuse(CL_INVALID_VALUE, caller, "a failure's code is negative, not {}", code);
     check(detail::end_user_event(*state_, code), "failing a user event, which can end only once,",

@@ -264,7 +264,7 @@ void start_trace(const std::filesystem::path& file, Caller caller) {
 
 void stop_trace(Caller caller) {
     if (detail::forked())
-        require_driver(caller); // throws: the file is the parent's
+        detail::require_driver(caller); // throws: the file is the parent's
     detail::retire_everywhere();
     if (const auto problem = LockedOutlets()->close_trace(); !problem.empty())
         throw Error(CL_OUT_OF_RESOURCES, problem, caller);
