@@ -196,6 +196,15 @@ public:
             wait);
     }
 
+    // Memory that has crossed queues before, and a queue that stays.
+    void beside_a_second_queue() {
+        const clinch::Queue second = engine_.new_queue();
+        const auto crossed = engine_.buffer<float>(1);
+        crossed.on(second).write_async(std::vector{1.0F});
+        ours_.kernel("set")(1, crossed, 2);
+        saxpy(1, "launch, 1 item, in a stream, with a second queue", false);
+    }
+
     void transpose(unsigned side) {
         const std::string name = fmt::format("transpose {}²", side);
         if (!wanted(name))
@@ -327,6 +336,7 @@ int main(int argc, char** argv) try {
     Race race(argc > 1 ? argv[1] : "");
     race.saxpy(1, "launch, 1 item, in a stream", false);
     race.saxpy(1, "launch, 1 item, and wait", true);
+    race.beside_a_second_queue();
     for (const std::size_t count :
          {1009U, 20'011U, 1'000'000U, 1'000'003U, 16'777'216U, 16'777'213U})
         race.saxpy(count, fmt::format("saxpy, {} items", count), true);

@@ -9,6 +9,7 @@ set(DOXYGEN_STRIP_FROM_PATH include)
 set(DOXYGEN_STRIP_FROM_INC_PATH include)
 set(DOXYGEN_EXCLUDE_SYMBOLS clinch::detail "clinch::detail::*" "CLINCH_DETAIL_*")
 set(DOXYGEN_INCLUDE_PATH ${PROJECT_SOURCE_DIR}/include)
+set(DOXYGEN_INPUT_FILTER "sed s/::inline.v[0-9]*//") # users never write the version
 set(DOXYGEN_MACRO_EXPANSION YES)
 set(DOXYGEN_PREDEFINED CLINCH_API= CL_API_CALL=)
 set(DOXYGEN_JAVADOC_AUTOBRIEF YES)

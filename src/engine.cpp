@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 struct Shared {
@@ -40,4 +40,4 @@ std::vector<Engine> engines(std::string_view selector, Caller caller) {
     return all;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -9,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// The most elements that an algorithm takes: 2^31 - 1.
 inline constexpr std::size_t algorithm_limit = 0x7FFF'FFFF;
@@ -222,4 +222,4 @@ template <class T>
         .first.template as<T>();
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

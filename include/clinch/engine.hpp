@@ -4,7 +4,7 @@
 #include <clinch/launch/program.hpp>
 #include <clinch/memory/pool.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// A device, its context and a queue: the front door to all the rest.
 class CLINCH_API Engine {
@@ -128,4 +128,4 @@ private:
 /// An engine for each usable device that matches, the best first.
 CLINCH_API std::vector<Engine> engines(std::string_view selector = "", Caller caller = {});
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -2,7 +2,7 @@
 
 #include "driver/fail.hpp"
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 
 void check_length(std::string_view name, const Array& in, Caller caller) {
     if (in.size() > algorithm_limit)
@@ -62,4 +62,4 @@ bool in_place(std::string_view name, const Array& first, const Array& second, Ca
     return shift.has_value();
 }
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

@@ -3,7 +3,7 @@
 
 #include <clinch/algorithm.hpp>
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 
 void check_length(std::string_view name, const Array& in, Caller caller);
 void check_same_length(std::string_view name, const Array& first, const Array& second,
@@ -20,4 +20,4 @@ void check_type(std::string_view name, const Array& in, Caller caller);
 // Whether the two are the same elements. Any other overlap is refused.
 bool in_place(std::string_view name, const Array& first, const Array& second, Caller caller);
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

@@ -6,7 +6,7 @@
 
 #include <numeric>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::optional<Array>& out,
                                                  std::string_view condition, BuildOptions declared,
@@ -51,4 +51,4 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     return {target, kept};
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

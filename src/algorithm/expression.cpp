@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 namespace {
 
 // The checks read the very text that the compiler gets, so lines are joined first.
@@ -124,4 +124,4 @@ void check_loops(std::string_view text, const Device& device, Caller caller) {
                    token.text, device.name());
 }
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

@@ -3,7 +3,7 @@
 
 #include <clinch/algorithm.hpp>
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 
 struct Operand {
     std::string_view name;
@@ -19,4 +19,4 @@ std::string function_of(std::string_view expression, std::span<const Operand> op
 // Refuses a text with such a function if it has a loop, and the device would cut that short.
 void check_loops(std::string_view text, const Device& device, Caller caller);
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 namespace {
 
 Method method_for(const Device& device, Caller caller) {
@@ -79,4 +79,4 @@ const TypeInfo& unsigned_type(std::size_t size) {
     return *types.at(static_cast<std::size_t>(std::countr_zero(size)));
 }
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

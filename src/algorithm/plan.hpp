@@ -5,7 +5,7 @@
 
 #include <clinch/algorithm.hpp>
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 
 constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
 
@@ -80,4 +80,4 @@ inline bool is_floating(const TypeInfo& type) {
     return type.base == Base::f32 || type.base == Base::f64;
 }
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

@@ -13,7 +13,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace algorithm {
 namespace {
 
@@ -165,4 +165,4 @@ void scan(const Array& in, const Array& out, const Combiner& how, bool inclusive
         scan_by_spans(plan, in, out, how, prelude, inclusive);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

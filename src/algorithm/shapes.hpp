@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace clinch::detail::algorithm {
+namespace clinch::inline v1::detail::algorithm {
 
 enum class Method : std::uint8_t {
     serial, // a long span for each core, in groups of one work-item
@@ -87,4 +87,4 @@ constexpr Shape copy_if_shape(Method method, std::size_t size) {
     return {usual_group, std::clamp<std::size_t>(64 / size, 1, 16)};
 }
 
-} // namespace clinch::detail::algorithm
+} // namespace clinch::inline v1::detail::algorithm

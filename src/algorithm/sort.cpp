@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace algorithm {
 namespace {
 
@@ -156,4 +156,4 @@ void sort(const Array& keys, const std::optional<Array>& values, Order order, Ca
         Sorter(keys, values, order, caller).run();
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 void transform(const Array& x, const std::optional<Array>& y, const Array& out,
                std::string_view expression, BuildOptions declared, Caller caller) {
@@ -44,4 +44,4 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
                 spans.length);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

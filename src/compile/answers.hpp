@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Answers that are slow to work out, each worked out once. A thread waits only for the answer that
 // it asks for. If the work throws, the next to ask tries again.
@@ -44,4 +44,4 @@ private:
     std::map<Question, Slot> slots_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A field that an older file lacks keeps its default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, spelling, kind, reads, writes,
@@ -32,4 +32,4 @@ std::optional<Artifact> Artifact::decode(std::string_view blob) {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 
 #include "compile/signature.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A built program as the cache keeps it and as users save it. Users' files must stay readable:
 // fields may be added, never changed.
@@ -16,4 +16,4 @@ struct Artifact {
     static std::optional<Artifact> decode(std::string_view blob);
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

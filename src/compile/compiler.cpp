@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -162,4 +162,4 @@ std::string binary_of(const Target& target, cl_program program, Caller caller) {
     return std::move(binaries[index]);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -4,7 +4,7 @@
 #include "compile/unit.hpp"
 #include "device/state.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // It holds no reference to the context, which may own what holds it.
 struct Target {
@@ -31,4 +31,4 @@ std::size_t place_in(const Target& target, cl_program program, Caller caller);
 std::string binary_of(const Target& target, cl_program program, Caller caller);
 std::string log_of(const Target& target, cl_program program);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // The guard that a condition could be: `#ifndef X`, `#if !defined X` or `#if !X`, with any
@@ -186,4 +186,4 @@ private:
 
 Directives read_directives(std::string_view text) { return DirectiveReader(text).read(); }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct Directive {
     // `open` is any #if, `branch` any #else or #elif, and `close` is #endif.
@@ -44,4 +44,4 @@ struct Directives {
 
 Directives read_directives(std::string_view text);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

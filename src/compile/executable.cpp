@@ -4,7 +4,7 @@
 #include "compile/log.hpp"
 #include "driver/fail.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Program-scope variables and non-uniform groups both came with OpenCL C 2.0.
@@ -117,4 +117,4 @@ Signature Executable::signature(const std::string& kernel, Caller caller) const 
                                 : read_signature(create_kernel(kernel, caller).get(), caller);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

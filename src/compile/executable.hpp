@@ -4,7 +4,7 @@
 #include "compile/compiler.hpp"
 #include "compile/signature.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A source that is compiled and not yet linked.
 struct ObjectCode {
@@ -48,4 +48,4 @@ private:
     std::map<std::string, std::string, std::less<>> symbols_; // by name
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

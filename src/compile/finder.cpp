@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -120,4 +120,4 @@ fs::path working_folder() {
     return fs::current_path(ignored);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -8,7 +8,7 @@
 
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct SourceFile {
     Source source;
@@ -65,4 +65,4 @@ inline bool is_from_disk(const Source& source) {
     return !source.path().empty() && source.embedded().files.empty();
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

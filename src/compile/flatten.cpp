@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 constexpr std::string_view missing_file = "cannot find the included file";
@@ -213,4 +213,4 @@ bool reached_a_gap(std::string_view log) {
     return contains(log, missing_file) || contains(log, misplaced_trust);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

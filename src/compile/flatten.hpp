@@ -10,7 +10,7 @@
 
 #include <optional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The prelude and the sources as one text, or nothing if the driver has to follow the includes.
 std::optional<std::string> flatten(Finder& finder, const Source& prelude,
@@ -19,4 +19,4 @@ std::optional<std::string> flatten(Finder& finder, const Source& prelude,
 // Whether a failed build's log tells of a gap.
 bool reached_a_gap(std::string_view log);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -15,7 +15,7 @@
 #include <sched.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -212,4 +212,4 @@ std::string IncludeLayout::with_real_names(std::string log) const {
     return log;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

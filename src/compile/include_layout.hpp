@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A unit as a driver gets it. If the driver follows the includes, this arranges for it to search
 // in Clinch's own order, with files in a private folder that lasts as long as this object.
@@ -47,4 +47,4 @@ private:
     std::vector<std::pair<std::string, std::string>> aliases_; // made-up names, and the real ones
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 std::vector<std::string> reported_symbols(cl_program program, Caller caller) {
@@ -68,4 +68,4 @@ by_source_name(const Target& target, const std::vector<std::string>& symbols, Ca
     return named;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

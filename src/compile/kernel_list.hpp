@@ -5,7 +5,7 @@
 
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The driver's names for the kernels that the program has on the target's device.
 std::vector<std::string> list_symbols(const Target& target, cl_program program, Caller caller);
@@ -18,4 +18,4 @@ std::string_view unprefixed(std::string_view symbol);
 std::map<std::string, std::string, std::less<>>
 by_source_name(const Target& target, const std::vector<std::string>& symbols, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

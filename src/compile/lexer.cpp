@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -149,4 +149,4 @@ std::string_view Lexer::line_from(const Token& token) const {
     return rest.substr(0, rest.find('\n'));
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct Token {
     // A directive's tokens stand between `hash` and `line_end`.
@@ -59,4 +59,4 @@ bool has_trigraph(std::string_view text);
 // In a comment only the one for a backslash counts, since it may join lines.
 bool has_trigraph_that_counts(std::string_view text);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // The length of "file:line:column" at the start of a text that goes on with ": ", or 0.
@@ -109,4 +109,4 @@ std::string relocate(std::string_view log, std::string_view text) {
     return result.append(log);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Rewrites a log's diagnostics as `file:line:column: severity: message`.
 std::string tidy_log(std::string_view log);
 // Some drivers ignore #line and count through the whole text. This applies it for them.
 std::string relocate(std::string_view log, std::string_view text);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

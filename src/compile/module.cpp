@@ -3,7 +3,7 @@
 #include "compile/program_cache.hpp"
 #include "driver/fail.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 Module::Module(const Target& where, Unit unit, Module* twin, Caller caller)
     : target(where), key(CachedProgram::key_of(where.device, unit, caller)), unit_(std::move(unit)),
@@ -58,4 +58,4 @@ std::string Module::save(Caller caller) {
     return seal(to_artifact(executable_, all_signatures(caller), caller).encode());
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

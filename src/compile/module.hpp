@@ -2,7 +2,7 @@
 
 #include "compile/probe.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A program built for one device, with all that is known of its kernels. It only joins the parts
 // that build, cache, serialise and probe. Any thread may call any function.
@@ -56,4 +56,4 @@ private:
     Prober prober_{executable_, key, unit_, objects_};
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

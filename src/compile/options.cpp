@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using detail::Base;
@@ -123,4 +123,4 @@ BuildOptions& BuildOptions::declare(const detail::TypeInfo& type, Caller caller)
     return *this;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

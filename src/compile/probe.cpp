@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 constexpr std::size_t builtin_count = type_names.size() * lane_counts.size();
@@ -328,4 +328,4 @@ std::string Prober::compare_fields(const std::string& kernel, const std::string&
     return "";
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 #include "compile/answers.hpp"
 #include "compile/executable.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 class Prober {
 public:
@@ -48,4 +48,4 @@ private:
     Answers<Key, std::string> probes_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 
 #include "driver/fail.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 CachedProgram::CachedProgram(const Target& target, const Unit& unit, const Key& key)
     : target_(target), key_(key), complete_(unit.complete) {
@@ -49,4 +49,4 @@ void CachedProgram::keep(Executable& fresh, Caller caller) const {
     });
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 
 #include "compile/saving.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // One unit's place in the cache on disk. An incomplete unit has none: it is never found or kept.
 class CachedProgram {
@@ -28,4 +28,4 @@ private:
     std::optional<Artifact> entry_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

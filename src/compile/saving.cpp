@@ -2,7 +2,7 @@
 
 #include "driver/fail.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 std::string identity_of(const Device& device, Caller caller) {
     return fmt::format("{} ({}), on {} ({}), driver {}", device.name(),
@@ -65,4 +65,4 @@ Executable from_saved(const Target& target, std::string_view saved, Caller calle
     return std::move(*restored);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

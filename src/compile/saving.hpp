@@ -4,7 +4,7 @@
 #include "compile/artifact.hpp"
 #include "compile/executable.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The text by which an artifact names its device.
 std::string identity_of(const Device& device, Caller caller);
@@ -19,4 +19,4 @@ std::optional<Executable> from_artifact(const Target& target, Artifact artifact,
 // From a sealed artifact that a user has kept. Throws if it is damaged, foreign or rejected.
 Executable from_saved(const Target& target, std::string_view saved, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 std::string_view without_bounds(std::string_view type) {
@@ -111,4 +111,4 @@ Signature read_signature(cl_kernel kernel, Caller caller) {
     return signature;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct Parameter {
     // Saved binaries hold the ordinals of this and of Base: add to either only at the end.
@@ -43,4 +43,4 @@ using Signatures = std::map<std::string, Signature, std::less<>>;
 // What the driver tells of a kernel. Without argument information, all kinds are `unknown`.
 Signature read_signature(cl_kernel kernel, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -10,7 +10,7 @@
 #include <array>
 #include <fstream>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 using detail::refuse;
 
@@ -90,4 +90,4 @@ Source Embedded::source(std::string_view name, Caller caller) const {
     return source;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

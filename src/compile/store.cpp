@@ -18,7 +18,7 @@
 #include <unistd.h>
 #endif
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -219,4 +219,4 @@ CacheStats clear_cache() {
     return cache_stats();
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

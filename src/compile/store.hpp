@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A 128-bit hash of a sequence of texts.
 struct Key {
@@ -30,4 +30,4 @@ std::optional<std::string> cache_load(const Key& key);
 void cache_store(const Key& key, std::string_view blob) noexcept;
 void cache_drop(const Key& key) noexcept;
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -10,7 +10,7 @@
 #include <cmath>
 #include <limits>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 half::half(double value) noexcept : bits(cl_half_from_double(value, CL_HALF_RTE)) {}
 half::operator float() const noexcept { return cl_half_to_float(bits); }
@@ -139,4 +139,4 @@ std::string declaration_of(const TypeInfo& type) {
 }
 
 } // namespace detail
-} // namespace clinch
+} // namespace clinch::inline v1

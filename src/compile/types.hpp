@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // "float4" and the like; nothing for a typedef or a struct.
 std::optional<TypeInfo> find_builtin(std::string_view name);
@@ -46,4 +46,4 @@ auto with_value(Base base, const void* value, Visit visit) {
     });
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

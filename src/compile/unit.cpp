@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Drivers add these to every build.
@@ -104,4 +104,4 @@ Key request_key(std::span<const Source> sources, const Options& options) {
     return key;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

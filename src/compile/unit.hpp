@@ -8,7 +8,7 @@
 #include <map>
 #include <optional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 inline constexpr const char* argument_info_flag = "-cl-kernel-arg-info";
 
@@ -49,4 +49,4 @@ std::string marked_text(const Source& source);
 // A hash of the request itself, with no file read.
 Key request_key(std::span<const Source> sources, const Options& options);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

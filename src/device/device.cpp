@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <ostream>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using Unit = Property::Unit;
@@ -232,4 +232,4 @@ std::ostream& operator<<(std::ostream& out, const Device& device) {
 }
 std::ostream& operator<<(std::ostream& out, DeviceKind kind) { return out << to_string(kind); }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -185,4 +185,4 @@ Device Device::adopt(cl_device_id raw, Caller caller) {
                             std::move(owned));
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

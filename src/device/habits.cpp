@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 Habits habits_of(const Platform& platform) {
     const auto suffix = platform.try_info<CL_PLATFORM_ICD_SUFFIX_KHR>();
@@ -35,6 +35,7 @@ Habits habits_of(const Platform& platform) {
     if (suffix == "INTEL")
         return {.fills_slowly = true,
                 .cpu_id_limit = std::uint64_t{1} << 31,
+                .needs_whole_buffers = true,
                 .exit_faults = loses_compiler | shuts_down | joins_threads};
     if (suffix == "MESA")
         return {.counts_local_memory_twice = true,
@@ -48,4 +49,4 @@ Habits habits_of(const Platform& platform) {
     return {};
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

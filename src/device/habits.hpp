@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct Habits {
     // These steer speed.
@@ -34,8 +34,8 @@ struct Habits {
     bool checks_local_memory = false;
     // It reports twice the local memory that a kernel declares.
     bool counts_local_memory_twice = false;
-    // It crashes on a rectangular copy of a sub-buffer. A mapping is only a pointer to it, so using
-    // the whole buffer while a part is mapped does no harm.
+    // It crashes on a rectangular copy of a sub-buffer, or refuses to fill one. A sub-buffer or a
+    // mapping is only a pointer to it, so using the whole buffer beside one does no harm.
     bool needs_whole_buffers = false;
     // It refuses or misreads an image over a sub-buffer.
     bool images_need_whole_buffers = false;
@@ -61,4 +61,4 @@ struct Habits {
 
 Habits habits_of(const Platform& platform);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

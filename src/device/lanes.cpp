@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // In one multiprocessor, by compute capability.
@@ -44,4 +44,4 @@ std::uint64_t lanes_of(const Device& device) {
     return device.compute_units() * (gpu ? lanes_in_a_unit(device) : 1);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -3,7 +3,7 @@
 
 #include <ostream>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 cl_int Platform::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
@@ -35,4 +35,4 @@ std::ostream& operator<<(std::ostream& out, const Platform& platform) {
     return out << to_string(platform);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

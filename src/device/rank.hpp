@@ -5,7 +5,7 @@
 
 #include <initializer_list>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 inline std::optional<std::size_t> first_number(std::initializer_list<const char*> variables) {
     for (const char* name : variables)
@@ -32,4 +32,4 @@ inline std::optional<std::size_t> world_size() {
                          "JSM_NAMESPACE_SIZE", "SLURM_NTASKS"});
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -158,4 +158,4 @@ std::string report(std::string_view selector, ReportFormat format, Caller caller
     return text;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

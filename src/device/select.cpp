@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <map>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 // Only facts that are the same in every process: clocks and a CPU's memory figures are not.
@@ -118,4 +118,4 @@ std::string Device::selector() const {
     return text;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

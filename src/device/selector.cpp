@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using Test = std::function<bool(const Device&)>;
@@ -139,4 +139,4 @@ std::string quote(std::string value) {
     return '"' + value + '"';
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A parsed selector. The constructor throws ArgumentError on bad grammar.
 struct Selector {
@@ -18,4 +18,4 @@ struct Selector {
 // A value for `name=` or `platform=`, whatever it holds.
 std::string quote(std::string value);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

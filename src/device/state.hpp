@@ -5,7 +5,7 @@
 
 #include <clinch/device/device.hpp>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct PlatformState {
     cl_platform_id raw = nullptr;
@@ -42,4 +42,4 @@ const std::vector<std::string>& discovery_problems();
 // Throws unless `has`, naming the capability and the device.
 void require(bool has, const Device& device, std::string_view capability, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <ostream>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using Type = Property::Type;
@@ -232,4 +232,4 @@ Value detail::answer(const Asker& asker, cl_uint query, Caller caller) {
          row < 0 ? fmt::format("query {:#x}", query) : property_table[row].name);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -6,7 +6,7 @@
 
 #include <ostream>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 Version Version::parse(std::string_view text) {
     constexpr std::string_view digits = "0123456789.";
@@ -33,4 +33,4 @@ std::ostream& operator<<(std::ostream& out, const Version& version) {
     return out << to_string(version);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

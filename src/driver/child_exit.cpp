@@ -13,7 +13,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("hidden")]] void* __dso_handle;
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Handlers are filed under their module's __dso_handle, and __cxa_finalize runs those of one. The
@@ -52,5 +52,5 @@ void end_child(int status) noexcept {
     _exit(status);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail
 #endif

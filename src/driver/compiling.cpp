@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // While a build or a followed launch is under way, a thread renews our exit handler at least
@@ -187,4 +187,4 @@ void require_launch(Caller caller) {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Lives around each call of the driver's compiler. Throws if exit has taken that away.
 class Compiling {
@@ -23,4 +23,4 @@ private:
 // Has the first launches after each build followed until they end.
 void follow_launches(Api& table);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

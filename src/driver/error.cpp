@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 constexpr ErrorCode table[] = {
@@ -48,4 +48,4 @@ void detail::throw_failure(cl_int code, std::string_view tried, Caller caller) {
     fail(code, caller, "{} failed: {}", tried, error_meaning(code));
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -18,7 +18,7 @@
 #include <unwind.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 enum class ExitStage : std::uint8_t { running, begun, no_compiler, no_driver };
@@ -209,4 +209,4 @@ ExitDelay::~ExitDelay() {
     --own_exit_delays;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -17,7 +17,7 @@
 
 #include <string_view>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Called once the drivers have listed their devices, with the faults of them all.
 void driver_started(unsigned faults);
@@ -50,4 +50,4 @@ public:
     ~ExitDelay();
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

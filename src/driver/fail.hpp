@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 template <class... Args>
 [[noreturn]] void fail(cl_int code, Caller caller, fmt::format_string<Args...> text,
@@ -30,4 +30,4 @@ void best_effort(Work&& work) noexcept {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

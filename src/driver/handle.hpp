@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The one owner of a reference to a driver's object.
 template <class Raw>
@@ -77,4 +77,4 @@ private:
     Raw raw_ = nullptr;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

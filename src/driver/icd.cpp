@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <list>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using DispatchTable = std::array<void*, sizeof(cl_icd_dispatch) / sizeof(void*)>;
@@ -164,4 +164,4 @@ std::string Vendor::introduce(cl_platform_id platform, const Api& loader) const 
                : "it does not take the dispatch data that cl_khr_icd 2 calls for";
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

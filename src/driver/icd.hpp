@@ -11,7 +11,7 @@
 
 #include <string_view>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // 120 for "OpenCL 1.2 ...", and 0 if the platform does not say.
 int platform_version(const Api& cl, cl_platform_id platform);
@@ -53,4 +53,4 @@ void fill(Api& table, Find find) {
 // The first entry point of OpenCL 1.2 that the table lacks, or null.
 const char* first_missing(const Api& table);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

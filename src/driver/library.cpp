@@ -13,7 +13,7 @@
 #endif
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 #ifdef _WIN32
 Library::Library(const std::string& name) : path_(name) {
@@ -71,4 +71,4 @@ bool Library::defines(const char* name) const noexcept {
 }
 #endif
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

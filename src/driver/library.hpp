@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A shared library. It is never closed: drivers leave threads and exit handlers behind.
 class Library {
@@ -27,4 +27,4 @@ private:
     bool absent_ = false;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

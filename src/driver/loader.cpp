@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -249,4 +249,4 @@ const Api& api(Caller caller) {
     return driver.table;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

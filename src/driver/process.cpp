@@ -9,7 +9,7 @@
 #include <pthread.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 std::atomic<bool> is_child{false};
@@ -75,4 +75,4 @@ SignalGuard::~SignalGuard() {
 }
 #endif
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

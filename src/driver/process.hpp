@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A process-wide object that is never destroyed, so that it serves users' globals at exit.
 template <class T>
@@ -70,4 +70,4 @@ private:
 #endif
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The names of queries are macros of type int.
 inline cl_uint as_query(int name) { return static_cast<cl_uint>(name); }
@@ -56,4 +56,4 @@ T query(Caller caller, const Function& function, Args... args) {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Recursive, since the driver runs callbacks inside a call and they may call it again.
@@ -30,4 +30,4 @@ void serialise_calls(Api& table) {
     table.clSetUserEventStatus = end_user_event;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 #ifdef __GLIBC__
 namespace {
@@ -78,4 +78,4 @@ LargeStacks::~LargeStacks() = default;
 std::size_t LargeStacks::size_for(unsigned /*workers*/) const noexcept { return usual_; }
 #endif
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // While this lives, new threads get a large stack unless they ask for another size. PoCL's workers
 // start while its devices are listed, and each must hold the private arrays of 4096 work-items.
@@ -22,4 +22,4 @@ private:
     std::size_t usual_ = std::size_t{8} << 20, large_ = 0, threads_before_ = 0;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 std::string_view trim(std::string_view text) {
     const auto first = text.find_first_not_of(blanks);
@@ -114,4 +114,4 @@ std::string trusted_environment(const char* name) {
 #endif
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

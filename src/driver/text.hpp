@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 inline constexpr std::string_view blanks = " \t\r\n\v\f";
 
@@ -55,4 +55,4 @@ std::optional<T> parse_number(std::string_view text) {
     return value;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Clinch's algorithms define this. They paste vector types, and access buffers by elements.
@@ -66,4 +66,4 @@ std::size_t alignment_needed(std::string_view kernel, const Signature& signature
     return needed;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 #include "compile/signature.hpp"
 #include "compile/unit.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 inline constexpr std::size_t widest_alignment = 128; // of a long16
 
@@ -14,4 +14,4 @@ inline constexpr std::size_t widest_alignment = 128; // of a long16
 std::size_t alignment_needed(std::string_view kernel, const Signature& signature,
                              const Unit* source);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -9,7 +9,7 @@
 #include <cmath>
 #include <utility>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using Takes = Parameter::Kind;
@@ -70,7 +70,11 @@ std::string expected(const Parameter& p) {
     case Takes::local: return "local<" + type + '>';
     case Takes::image: return "an " + p.spelling;
     case Takes::sampler: return "a Sampler";
-    default: return "Buffer<" + type + '>';
+    default:
+        return fmt::format("Buffer<{}>{}", type,
+                           p.row_size == 0 || p.size == 0
+                               ? ""
+                               : fmt::format(" or arrays of {} of them", p.row_size / p.size));
     }
 }
 
@@ -510,7 +514,8 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
         if (code != CL_SUCCESS)
             reject_argument(core, index, code,
                             fmt::format("the driver does not take {}: {}",
-                                        describe({setting.kind, setting.type}), error_meaning(code)),
+                                        describe({setting.kind, setting.type}),
+                                        error_meaning(code)),
                             caller);
         held = {setting.bits.has_value(), setting.bits.value_or(0)};
     }
@@ -521,4 +526,4 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
               "naming the shared memory that a kernel reaches", caller);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -3,7 +3,7 @@
 
 #include "launch/state.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // One call that sets an argument.
 struct Setting {
@@ -49,4 +49,4 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
 void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
                    Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 struct WordList : std::unordered_set<std::string_view> {
@@ -113,4 +113,4 @@ bool compiler_may_use(std::string_view word) {
            vocabulary().internal_prefixes.has_prefix_of(word);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

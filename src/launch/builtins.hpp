@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A keyword or a built-in type that tells nothing of groups.
 bool is_plain_keyword(std::string_view word);
@@ -17,4 +17,4 @@ bool is_reserved(std::string_view word);
 // changes what they do.
 bool compiler_may_use(std::string_view word);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

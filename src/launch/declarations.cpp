@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // A word that can only be part of a type if a name follows it: not `return`, for one.
@@ -98,4 +98,4 @@ Words declared_names(const Outline& outline) {
     return std::move(scan.names);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

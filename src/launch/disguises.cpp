@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Pasting makes names that stand nowhere. Compilers differ on escapes in names, and on whether a
@@ -131,4 +131,4 @@ bool Brackets::take(const Token& token) {
     return true;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

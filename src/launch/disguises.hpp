@@ -3,7 +3,7 @@
 
 #include "launch/outline.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Whether the text has one of them, in its code or in a macro that the code uses.
 bool may_be_disguised(std::string_view text, const Outline& outline);
@@ -22,4 +22,4 @@ private:
     std::string open_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

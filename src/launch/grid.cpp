@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 std::string spell(const Sides& sides, unsigned dimensions) {
     return fmt::format("{}", fmt::join(sides.begin(), sides.begin() + dimensions, "x"));
@@ -35,4 +35,4 @@ Pieces::Pieces(const Grid& whole, const Sides& shape, Rest rest) {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 using Sides = std::array<std::size_t, 3>;
 
@@ -39,4 +39,4 @@ private:
     std::size_t count_ = 0;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 std::string_view FunctionHeads::name_in(const Tokens& declaration) {
     if (const std::string_view name = name_in_one_head(declaration); !name.empty())
@@ -135,4 +135,4 @@ bool FunctionHeads::may_expand_to(const Tokens& tokens,
            std::ranges::any_of(follow(std::move(names), {&macros_}), has_one, &Piece::tokens);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <span>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Recognises `SPECIFIERS name(PARAMETERS) {` and the same with `;`, where the name is no macro.
 class FunctionHeads {
@@ -30,4 +30,4 @@ private:
     std::unordered_map<std::string_view, bool> specifiers_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 
 KernelCore::KernelCore(const std::string& kernel, Module& module, Caller caller)
@@ -161,4 +161,4 @@ bool Kernel::shape_free() const {
     return state_->instance->program->shape_free(state_->instance->core);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

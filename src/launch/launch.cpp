@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -147,4 +147,4 @@ Event Kernel::enqueue(const Launch& range, const Arguments& args) const {
     return Event(launch(range, detail::to_args(args), true));
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // No query tells how much private memory a work-item may have. This is NVIDIA's limit, and about
@@ -147,8 +147,8 @@ Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& devic
     return pieces;
 }
 
-void blame_limits(const Error& error, const KernelCore& core, std::size_t largest_constant, const Grid& grid,
-                  const Device& device, Caller caller) {
+void blame_limits(const Error& error, const KernelCore& core, std::size_t largest_constant,
+                  const Grid& grid, const Device& device, Caller caller) {
     // Clinch's own refusals have said what is wrong.
     const bool resources = error.code() == CL_OUT_OF_RESOURCES &&
                            dynamic_cast<const ArgumentError*>(&error) == nullptr;
@@ -168,4 +168,4 @@ void blame_limits(const Error& error, const KernelCore& core, std::size_t larges
                core.name, largest_constant, device.name(), *most);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -3,7 +3,7 @@
 
 #include "launch/state.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The limits that a kernel exceeds whatever its arguments. Some drivers abort on these.
 Excess excess_of(const Signature& signature, const KernelLimits& limits, const Device& device);
@@ -28,7 +28,7 @@ Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& devic
 
 // After the driver has turned a launch down: refuses it by name if it exceeds a limit that other
 // drivers let pass, so that it could not be refused beforehand.
-void blame_limits(const Error& error, const KernelCore& core, std::size_t largest_constant, const Grid& grid,
-                  const Device& device, Caller caller);
+void blame_limits(const Error& error, const KernelCore& core, std::size_t largest_constant,
+                  const Grid& grid, const Device& device, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

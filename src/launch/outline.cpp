@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using Tokens = std::vector<Token>;
@@ -202,4 +202,4 @@ std::vector<const Piece*> Outline::reached_from(std::vector<std::string_view> na
     return reached;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -15,7 +15,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 using Words = std::unordered_set<std::string_view>;
 
@@ -49,4 +49,4 @@ std::optional<Outline> outline_of(std::string_view text, std::string_view flags)
 std::vector<const Piece*> follow(std::vector<std::string_view> names,
                                  std::initializer_list<const Outline::Pieces*> among);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

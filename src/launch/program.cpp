@@ -12,7 +12,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -283,4 +283,4 @@ std::vector<std::byte> Program::binary(Caller caller) const {
     return {bytes.begin(), bytes.end()};
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

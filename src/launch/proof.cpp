@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 ShapeProof::ShapeProof(std::string_view text, std::string_view flags)
     : outline_(outline_of(text, flags)) {
@@ -45,4 +45,4 @@ bool ShapeProof::tells_nothing(const Piece& piece) const {
     return true;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 
 #include "launch/outline.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 class ShapeProof {
 public:
@@ -24,4 +24,4 @@ private:
     bool rest_tells_nothing_ = false; // nor does anything that it reaches
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Device& device,
                    Caller caller) {
@@ -70,4 +70,4 @@ Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Devi
     return grid;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

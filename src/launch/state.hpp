@@ -7,7 +7,7 @@
 
 #include <clinch/launch/program.hpp>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // What a driver's kernel holds for a parameter, so that the same is not set again.
 struct Held {
@@ -95,4 +95,4 @@ struct KernelState {
 Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Device& device,
                    Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Trials may cost a tenth of the kernel's time, and half of what they have saved.
@@ -225,4 +225,4 @@ void Tuner::time(Trial& trial, EventPointer event) {
     trial.event = std::move(event);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 #include <deque>
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Learns the best group shape for a kernel that cannot tell, from the program's own launches.
 // Each trial is a duel: one launch in the reigning shape and the next in a challenger's.
@@ -76,4 +76,4 @@ private:
     Grid current_grid_{};
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

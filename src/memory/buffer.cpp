@@ -7,7 +7,7 @@
 
 #include <cstdlib>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 RawBuffer view(const Queue& queue, std::shared_ptr<Memory> memory, std::size_t offset,
@@ -76,7 +76,8 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access acc
     auto memory = std::make_shared<Memory>(
         queue.context(),
         std::make_shared<Storage>(
-        create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller), new_history(), bytes),
+            create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller),
+            new_history(), bytes),
         access);
     memory->wraps_host = queue;
     memory->host = reinterpret_cast<std::uintptr_t>(data);
@@ -95,8 +96,9 @@ RawBuffer RawBuffer::adopt(const Queue& queue, cl_mem raw, Caller caller) {
         return view(queue, adopt_memory(queue, raw, caller), 0, bytes);
     const auto memory = adopt_memory(queue, whole, caller);
     const auto offset = query<std::size_t>(caller, get, raw, CL_MEM_OFFSET);
-    return view(queue, memory, offset, bytes,
-                std::make_shared<Storage>(std::move(handle), memory->storage, offset, bytes, queue));
+    return view(
+        queue, memory, offset, bytes,
+        std::make_shared<Storage>(std::move(handle), memory->storage, offset, bytes, queue));
 }
 
 std::size_t RawBuffer::bytes() const noexcept { return state ? state->bytes : 0; }
@@ -164,4 +166,4 @@ const RawBuffer& RawBuffer::as(std::size_t size, Caller caller) const {
     return *this;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

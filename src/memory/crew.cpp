@@ -11,7 +11,7 @@
 #include <sched.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 unsigned usable_cores() {
     static const unsigned machine = [] {
@@ -68,4 +68,4 @@ void Crew::serve() {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

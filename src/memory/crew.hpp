@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The cores that this process may use, by its affinity and its control group's quota.
 unsigned usable_cores();
@@ -27,4 +27,4 @@ private:
     unsigned threads_ = 0, wanted_ = 0, busy_ = 0;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

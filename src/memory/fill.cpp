@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 constexpr std::size_t widest_pattern = 128;
@@ -85,4 +85,4 @@ void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
     fill_buffer(*state, {static_cast<const char*>(value), size}, Essential::no, caller);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cmath>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using detail::Command;
@@ -125,7 +125,8 @@ struct Box {
 
     // A read or write of the host's memory, which is waited for.
     template <class Function, class Pointer>
-    void move(const ImageState& image, const Function& function, Pointer host, Caller caller) const {
+    void move(const ImageState& image, const Function& function, Pointer host,
+              Caller caller) const {
         constexpr bool writes = std::is_const_v<std::remove_pointer_t<Pointer>>;
         Command transfer = command(
             writes ? "write image" : "read image", {{image.storage, writes}},
@@ -266,8 +267,9 @@ Image Image::adopt(const Queue& queue, cl_mem raw, Caller caller) {
             backing = RawBuffer::adopt(queue, buffer, caller);
     auto storage = memory->storage;
     if (const auto& under = backing.state)
-        storage = std::make_shared<detail::Storage>(Handle<cl_mem>::retain(raw, caller),
-                                                    under->storage, under->offset, under->bytes, queue);
+        storage =
+            std::make_shared<detail::Storage>(Handle<cl_mem>::retain(raw, caller), under->storage,
+                                              under->offset, under->bytes, queue);
     return Image(std::make_shared<ImageState>(
         ImageState{queue, backing.state, nullptr, std::move(memory), std::move(storage), kind, size,
                    detail::query<ImageFormat>(caller, api().clGetImageInfo, raw, CL_IMAGE_FORMAT),
@@ -392,4 +394,4 @@ void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller cal
         buffer.copy_to(*box.linear, 1, caller);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

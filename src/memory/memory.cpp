@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // The histories of raw memory, which must outlast the objects that stand for it: it may be adopted
@@ -86,35 +86,53 @@ Memory::~Memory() {
 
 // The device may hold the newest contents, and may still be using the user's memory.
 void Memory::bring_back() const {
-    const auto map_and_unmap = [whole = storage](Steps& steps) {
-        void* data = nullptr;
-        steps([&](const Slot& s) {
-            cl_int code = CL_SUCCESS;
-            data = loaded_api().clEnqueueMapBuffer(s.queue, whole->handle.get(), CL_FALSE,
-                                                   CL_MAP_READ, 0, whole->end, s.count, s.waits,
-                                                   s.event, &code);
-            return code;
-        });
-        steps([&](const Slot& s) {
-            return loaded_api().clEnqueueUnmapMemObject(s.queue, whole->handle.get(), data, s.count,
-                                                        s.waits, s.event);
+    const auto data = std::make_shared<void*>(nullptr);
+    const std::shared_ptr<Lane> lane = state_of(*wraps_host).lane;
+    const auto submit_step = [lane, whole = storage](const char* name, auto enqueue) {
+        return submit(*lane, {.name = name,
+                              .role = Command::Role::transfer,
+                              .bytes = whole->end,
+                              .uses = {{whole, true}},
+                              .work = [enqueue](Steps& steps) { steps(enqueue); },
+                              .want_event = true,
+                              .essential = true});
+    };
+    cl_mem handle = storage->handle.get();
+    const EventPointer mapped = submit_step("map", [data, handle, count = bytes](const Slot& s) {
+        cl_int code = CL_SUCCESS;
+        *data = loaded_api().clEnqueueMapBuffer(s.queue, handle, CL_FALSE, CL_MAP_READ, 0, count,
+                                                s.count, s.waits, s.event, &code);
+        return code;
+    });
+    // Only once the map has ended: rusticl forgets a mapping as its unmap is enqueued.
+    const auto unmap = [=] {
+        return submit_step("unmap", [data, handle](const Slot& s) {
+            return loaded_api().clEnqueueUnmapMemObject(s.queue, handle, *data, s.count, s.waits,
+                                                        s.event);
         });
     };
-    Lane& lane = lane_of(*wraps_host);
-    const EventPointer event = submit(lane, {.name = "map",
-                                             .role = Command::Role::transfer,
-                                             .bytes = bytes,
-                                             .uses = {{storage, true}},
-                                             .work = map_and_unmap,
-                                             .want_event = true,
-                                             .essential = true});
     // A later callback may be the one to open the gate.
-    if (in_callback() && is_blocked(lane))
+    if (in_callback() && is_blocked(*lane)) {
+        call_back(*mapped,
+                  [unmap, data](cl_int) {
+                      if (*data != nullptr)
+                          see_through(*unmap());
+                  },
+                  {});
         return;
+    }
     // The code that would have opened it may be what the exception skips.
     if (std::uncaught_exceptions() > exceptions_at_birth_)
-        fail_user_events_before(*event);
-    wait_quietly(*event);
+        fail_user_events_before(*mapped);
+    wait_quietly(*mapped);
+    if (*data == nullptr)
+        return;
+    // Another thread may have put a gate on the queue meanwhile.
+    const EventPointer unmapped = unmap();
+    if (is_blocked(*lane))
+        see_through(*unmapped);
+    else
+        wait_quietly(*unmapped);
 }
 
 void Memory::note_mapped(const Mapped& range) {
@@ -269,4 +287,4 @@ void prepare_to_fill([[maybe_unused]] void* data, [[maybe_unused]] std::size_t b
 #endif
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 PinnedMemory::~PinnedMemory() {
     if (staging != nullptr && driver_alive())
@@ -63,4 +63,4 @@ HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t si
     return {std::shared_ptr<std::byte>(data, release), data};
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

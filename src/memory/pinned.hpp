@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A context's page-locked host memory: the users' and the staging area.
 class PinnedMemory : public Service {
@@ -31,4 +31,4 @@ private:
     std::map<const std::byte*, Block> blocks_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 
 BufferPool::BufferPool(const ContextState& context) {
@@ -120,4 +120,4 @@ void Pool::set_cap(std::size_t bytes, Caller caller) const {
     pool_of(context_, caller).set_cap(bytes);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -7,7 +7,7 @@
 #include <list>
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Keeps released buffers by their exact size, so that no overrun hides in spare room.
 class BufferPool : public Service {
@@ -43,4 +43,4 @@ private:
     std::size_t copied_ahead_ = 0;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 #include "driver/fail.hpp"
 #include "memory/state.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // A region of a grid in a buffer, in the terms of the C API.
@@ -109,4 +109,4 @@ void RawBuffer::copy_rect_to(const RawBuffer& target, std::size_t size, const Re
             .work = work});
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 #include "driver/query.hpp"
 #include "memory/state.hpp"
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using detail::Handle;
@@ -18,10 +18,9 @@ std::shared_ptr<SamplerState> create(const Context& context, const SamplerOption
         detail::refuse(CL_INVALID_VALUE, caller,
                        "a sampler that repeats needs normalized coordinates");
     return std::make_shared<SamplerState>(
-        context, Handle<cl_sampler>::create("creating a sampler", caller,
-                                                         cl.clCreateSampler, context.native(),
-                                                         static_cast<cl_bool>(options.normalized),
-                                                         options.addressing, options.filter));
+        context, Handle<cl_sampler>::create(
+                     "creating a sampler", caller, cl.clCreateSampler, context.native(),
+                     static_cast<cl_bool>(options.normalized), options.addressing, options.filter));
 }
 
 } // namespace
@@ -33,10 +32,10 @@ Sampler Sampler::adopt(cl_sampler raw, Caller caller) {
     auto handle = Handle<cl_sampler>::retain(raw, caller);
     auto* context =
         detail::query<cl_context>(caller, api().clGetSamplerInfo, raw, CL_SAMPLER_CONTEXT);
-    return Sampler(std::make_shared<SamplerState>(
-        Context::adopt(context, caller), std::move(handle)));
+    return Sampler(
+        std::make_shared<SamplerState>(Context::adopt(context, caller), std::move(handle)));
 }
 
 cl_sampler Sampler::native() const noexcept { return state_->handle.get(); }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -15,7 +15,7 @@
 #include <emmintrin.h>
 #endif
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
@@ -179,4 +179,4 @@ bool stage(const Transfer& transfer, Caller caller) {
     return true;
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

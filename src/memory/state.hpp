@@ -6,7 +6,7 @@
 
 #include <exception>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Never repeats, unlike the address in a handle.
 std::uint64_t next_identity() noexcept;
@@ -138,4 +138,4 @@ void check_bounds(std::size_t bytes, std::size_t offset, Elements n, std::string
 // Checks that the region lies in the whole, and returns its count of elements.
 std::size_t check_region(const Region& region, const Extent& whole, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

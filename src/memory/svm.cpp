@@ -2,7 +2,7 @@
 
 #include "driver/fail.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 void SvmBlock::to_device(Steps& steps) const {
     steps(
@@ -106,4 +106,4 @@ void free_svm(const Queue& queue, void* data) noexcept {
     });
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // One allocation of shared virtual memory. A coarse-grained one is mapped, and so the host's,
 // at all times except around a launch.
@@ -32,4 +32,4 @@ private:
     std::map<const void*, std::shared_ptr<const SvmBlock>> blocks_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

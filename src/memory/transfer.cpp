@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using Role = Command::Role;
@@ -154,10 +154,10 @@ HostMemory RawBuffer::map(bool writable, Caller caller) const {
     const auto work = [&](Steps& steps) {
         steps([&](const Slot& s) {
             cl_int code = CL_SUCCESS;
-            data = loaded_api().clEnqueueMapBuffer(
-                s.queue, state->storage->handle.get(), s.blocking,
-                writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, 0, range.bytes, s.count,
-                s.waits, s.event, &code);
+            data =
+                loaded_api().clEnqueueMapBuffer(s.queue, state->storage->handle.get(), s.blocking,
+                                                writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ,
+                                                0, range.bytes, s.count, s.waits, s.event, &code);
             return code;
         });
     };
@@ -183,4 +183,4 @@ HostMemory RawBuffer::map(bool writable, Caller caller) const {
     return {own(), data};
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -2,7 +2,7 @@
 
 #include "memory/state.hpp"
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 enum class Direction : std::uint8_t { to_device, to_host };
 
@@ -37,4 +37,4 @@ void repeat_steps(Steps& steps, const Place& place, std::size_t seed, std::size_
 // Returns false, having done nothing, where the driver's own copy is as good.
 bool stage(const Transfer& transfer, Caller caller);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

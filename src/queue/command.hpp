@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The scheduler's own records, which other layers hold and do not look into.
 struct EventState; // one command, or an event that is no command of Clinch's
@@ -37,9 +37,9 @@ class Steps;
 // blocking one may refer to its caller's variables.
 struct Command {
     enum class Role : std::uint8_t {
-        helper,   // is not recorded
-        marker,   // ends after all earlier commands of its queue
-        barrier,  // does so too, and all later ones wait for it
+        helper,  // is not recorded
+        marker,  // ends after all earlier commands of its queue
+        barrier, // does so too, and all later ones wait for it
         transfer,
         kernel,
     };
@@ -111,4 +111,4 @@ private:
     StepEvents events_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace {
 
 using detail::ContextState;
@@ -28,9 +28,11 @@ std::shared_ptr<ContextState> create(const std::vector<Device>& devices, Caller 
     }
     // The platform is not named, since a loader refuses one that it did not find itself.
     const detail::SignalGuard guard;
-    const auto state = std::make_shared<ContextState>(Handle<cl_context>::create(
-        "creating a context on " + to_string(devices[0]), caller, cl.clCreateContext, nullptr,
-        static_cast<cl_uint>(raw.size()), raw.data(), nullptr, nullptr), devices, caller);
+    const auto state = std::make_shared<ContextState>(
+        Handle<cl_context>::create("creating a context on " + to_string(devices[0]), caller,
+                                   cl.clCreateContext, nullptr, static_cast<cl_uint>(raw.size()),
+                                   raw.data(), nullptr, nullptr),
+        devices, caller);
     return detail::registry<ContextState>().find_or_add(state->handle.get(), [&] { return state; });
 }
 
@@ -75,4 +77,4 @@ Context Context::adopt(cl_context raw, Caller caller) {
 cl_context Context::native() const noexcept { return state_->handle.get(); }
 const std::vector<Device>& Context::devices() const noexcept { return state_->devices; }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -5,7 +5,7 @@
 #include <map>
 #include <thread>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 thread_local bool is_courier = false;
@@ -146,4 +146,4 @@ void watch(const EventPointer& event) {
         cl.clFlush(event->lane->handle.get());
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 
 #include <chrono>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // Throws if the system has no thread to give.
 void start_courier();
@@ -21,4 +21,4 @@ bool wait_for_courier(std::chrono::steady_clock::time_point deadline);
 // At exit: no job starts after this.
 void stop_courier();
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // A driver that has lost its device answers no query, and says so with the code.
@@ -57,8 +57,15 @@ void wait_until_ended(EventState& event) {
     if (event.ended())
         return;
     const cl_int status = driver_wait(event.steps.last());
-    if (event.lane)
-        retire(*event.lane); // so that commands end in their order
+    if (Lane* lane = event.lane.get()) {
+        lock.lock();
+        if (status == CL_COMPLETE && lane->in_order)
+            lane->finished = std::max(lane->finished, event.number);
+        lock.unlock();
+        retire(*lane); // so that commands end in their order
+    }
+    if (event.ended())
+        return;
     Chores chores;
     conclude(event, status, chores);
 }
@@ -124,14 +131,14 @@ void end_event(EventState& event, cl_int status, Chores& chores) {
         note_failure(lane, self, chores);
 }
 
-bool poll(EventState& event, Chores& chores) {
+bool poll(EventState& event, Chores& chores, bool waited_for) {
     if (event.phase != EventState::Phase::issued)
         return event.ended();
     cl_event raw = event.steps.last();
     const cl_int status = driver_status(raw);
     if (status > CL_COMPLETE)
         return false;
-    if (status == CL_COMPLETE)
+    if (status == CL_COMPLETE && !waited_for)
         loaded_api().clWaitForEvents.pointer(1, &raw);
     conclude(event, status, chores);
     return true;
@@ -144,8 +151,9 @@ void retire(Lane& lane) {
         if (lane.pending.empty())
             return;
         const EventPointer oldest = lane.pending.front();
+        const bool waited_for = oldest->number <= lane.finished;
         lock.unlock();
-        if (!poll(*oldest, chores))
+        if (!poll(*oldest, chores, waited_for))
             return;
     }
 }
@@ -245,4 +253,4 @@ std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) n
     return std::chrono::nanoseconds(span && !event.failure ? span->second - span->first : 0);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

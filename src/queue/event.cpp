@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 
 EventPointer pointer_to(const Event& event) { return state_of(event).shared_from_this(); }
@@ -107,4 +107,4 @@ void UserEvent::fail(cl_int code, Caller caller) const {
           caller);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

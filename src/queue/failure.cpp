@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 std::string title_of(const EventState& event) {
@@ -22,12 +22,11 @@ std::string cause_of(const EventState& event) {
                : fmt::format("{} failed with {}", title_of(event), error_name(failure.code));
 }
 
-// The message names the cause, so the commands that it failed with are told as well.
 void mark_thrown(Failure& failure, Chores& chores) {
     failure.thrown = true;
     for (const auto& each : failure.sources) {
         if (EventPointer source = each.lock()) {
-            source->failure->thrown = true;
+            source->failure->named = true;
             chores.dropped.push_back(std::move(source));
         }
     }
@@ -125,4 +124,4 @@ void throw_failure(Lane& lane, cl_int code, std::string_view tried, Caller calle
          more);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

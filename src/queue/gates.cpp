@@ -3,7 +3,7 @@
 
 #include <set>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 void give_handle(EventState& event, Handle<cl_event> handle) {
@@ -58,12 +58,17 @@ bool has_open_gates(Scheduler& scheduler) {
         std::unique_lock lock(scheduler.mutex);
         if (scheduler.gates.empty())
             return false;
-        const EventPointer oldest = scheduler.gates.front();
+        const EventPointer oldest = scheduler.gates.front().lock();
+        if (!oldest) {
+            scheduler.gates.pop_front();
+            continue;
+        }
         lock.unlock();
         if (!poll(*oldest, chores))
             return true;
         lock.lock();
-        if (!scheduler.gates.empty() && scheduler.gates.front() == oldest)
+        if (!scheduler.gates.empty() && !scheduler.gates.front().owner_before(oldest) &&
+            !oldest.owner_before(scheduler.gates.front()))
             scheduler.gates.pop_front();
         lock.unlock();
     }
@@ -156,4 +161,4 @@ bool is_blocked(Lane& lane) {
     return is_gated(lane);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using Role = Command::Role;
@@ -41,9 +41,9 @@ void enqueue_nothing(const Lane& lane, Role role, Steps& steps) {
         const cl_int code = lane.in_order || s.count == 0
                                 ? CL_SUCCESS
                                 : cl.clEnqueueBarrierWithWaitList(s.queue, 0, nullptr, nullptr);
-        return code != CL_SUCCESS ? code
-                                  : cl.clEnqueueBarrierWithWaitList(s.queue, s.count, s.waits,
-                                                                    s.event);
+        return code != CL_SUCCESS
+                   ? code
+                   : cl.clEnqueueBarrierWithWaitList(s.queue, s.count, s.waits, s.event);
     });
 }
 
@@ -229,4 +229,4 @@ void Chores::run() noexcept {
         best_effort([&] { post(std::move(call)); });
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

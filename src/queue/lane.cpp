@@ -6,7 +6,7 @@
 
 #include <thread>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 // Waits for the commands that the driver has, unless a gate could keep them for good.
@@ -93,7 +93,7 @@ void close_lane(Lane& lane) noexcept {
         lock.unlock();
         // The marker holds the lane, which some drivers would wait for if it were released now.
         if (!idle)
-            call_back(*submit_marker(lane, {}, {}), [](cl_int) {}, {});
+            see_through(*submit_marker(lane, {}, {}));
     });
 }
 
@@ -126,4 +126,4 @@ void retire_everywhere() {
         retire(*lane);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

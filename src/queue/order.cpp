@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 using Entry = History::Entry;
@@ -26,7 +26,8 @@ bool conflict(const Claim& a, const Claim& b) {
 }
 
 bool spoils(const Entry& entry) {
-    return entry.claim.writes && entry.event && has_untold_failure(*entry.event);
+    return entry.claim.writes && entry.event && has_untold_failure(*entry.event) &&
+           !entry.event->failure->named;
 }
 
 bool is_over(const Entry& entry) {
@@ -59,9 +60,9 @@ EventPointer event_after(const Entry& entry, Chores& chores) {
     if (entry.event)
         return entry.event;
     Lane& lane = *entry.lane;
-    const auto later = std::find_if(
-        std::ranges::lower_bound(lane.pending, entry.number, {}, &EventState::number),
-        lane.pending.end(), [](const EventPointer& event) { return !event->failure; });
+    const auto later =
+        std::find_if(std::ranges::lower_bound(lane.pending, entry.number, {}, &EventState::number),
+                     lane.pending.end(), [](const EventPointer& event) { return !event->failure; });
     if (later != lane.pending.end())
         return *later;
     if (!lane.checkpoint) {
@@ -126,9 +127,11 @@ void follow_uses(Lane& lane, const Command& command, const EventPointer& event, 
         for (const Entry& entry : use.footprint->history->entries) {
             if (!conflict(claim, entry.claim) || (!entry.event && entry.lane.get() == &lane))
                 continue;
-            const bool may_spoil =
-                entry.claim.writes && entry.event && (!entry.event->failure || spoils(entry));
-            follow(event, event_after(entry, chores), may_spoil && !command.essential);
+            // A checkpoint fails only with its queue, and so for the commands that have no event.
+            const EventPointer earlier = event_after(entry, chores);
+            const bool may_spoil = entry.event ? !earlier->failure || spoils(entry)
+                                               : earlier == entry.lane->checkpoint;
+            follow(event, earlier, entry.claim.writes && may_spoil && !command.essential);
         }
     }
 }
@@ -351,4 +354,4 @@ bool is_free_for(Lane& lane, const History& history) {
     });
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <thread>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 constexpr std::uint64_t most_commands = 4096;
@@ -20,9 +20,8 @@ constexpr auto patience = std::chrono::seconds(1);
 std::optional<std::vector<EventPointer>> obstacle(Lane& lane, std::size_t own_bytes) {
     const std::scoped_lock lock(lane.scheduler->mutex);
     const std::uint64_t times = 1 + std::uint64_t{lane.timeouts};
-    if (lane.pending.empty() ||
-        (lane.sent - lane.pending.front()->number < times * most_commands &&
-         lane.kept_bytes <= (times * most_kept_bytes) + own_bytes))
+    if (lane.pending.empty() || (lane.sent - lane.pending.front()->number < times * most_commands &&
+                                 lane.kept_bytes <= (times * most_kept_bytes) + own_bytes))
         return std::nullopt;
     std::vector<EventPointer> gates;
     for (const Follow& follow : lane.pending.front()->follows)
@@ -35,9 +34,9 @@ std::optional<std::vector<EventPointer>> obstacle(Lane& lane, std::size_t own_by
 
 void pace(Lane& lane, std::size_t own_bytes) {
     std::unique_lock lock(lane.scheduler->mutex);
-    const bool due = lane.kept_bytes != 0 || ++lane.unretired >= retire_batch ||
-                     (!lane.pending.empty() && lane.sent - lane.pending.front()->number >=
-                                                   lane.stride);
+    const bool due =
+        lane.kept_bytes != 0 || ++lane.unretired >= retire_batch ||
+        (!lane.pending.empty() && lane.sent - lane.pending.front()->number >= lane.stride);
     lane.unretired = due ? 0 : lane.unretired;
     lock.unlock();
     if (!due)
@@ -67,4 +66,4 @@ void pace(Lane& lane, std::size_t own_bytes) {
     }
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

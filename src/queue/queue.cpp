@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -80,4 +80,4 @@ void Queue::wait_for(const std::vector<Event>& events, Caller caller) const {
     detail::submit(*state_->lane, std::move(barrier));
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

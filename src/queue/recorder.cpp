@@ -10,7 +10,7 @@
 #include <mutex>
 #include <set>
 
-namespace clinch {
+namespace clinch::inline v1 {
 namespace detail {
 namespace {
 
@@ -275,4 +275,4 @@ void set_log_hook(std::function<void(const Activity&)> hook) {
     LockedOutlets()->hook.swap(hook); // the old one goes after the lock, as it may hold an engine
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 using Clock = std::chrono::steady_clock;
 
@@ -38,4 +38,4 @@ void record(const EndedCommand& command);
 // A build on this thread, from `start` until now.
 void record_build(std::string_view name, Clock::time_point start, std::string_view note);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

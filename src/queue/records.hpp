@@ -13,7 +13,7 @@
 #include <exception>
 #include <mutex>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct Scheduler {
     Handle<cl_context> context;
@@ -21,7 +21,8 @@ struct Scheduler {
 
     std::mutex mutex;
     std::condition_variable released; // an event is no longer held
-    std::deque<EventPointer> gates;   // that issued commands wait for; empty once all have ended
+    // That issued commands wait for, and keep alive. Empty once all are known to have ended.
+    std::deque<std::weak_ptr<EventState>> gates;
 };
 
 struct Follow {
@@ -34,7 +35,8 @@ struct Failure {
     std::string cause = {}; // if it failed because another did: the first to fail, and how
     std::vector<std::weak_ptr<EventState>> sources = {}; // those that it failed with
     std::exception_ptr refusal = {};                     // if the driver turned it down
-    bool thrown = false;
+    bool thrown = false; // for itself, so a wait on its queue need not
+    bool named = false;  // as the cause of another that was thrown
 };
 
 struct EventState : std::enable_shared_from_this<EventState> {
@@ -49,7 +51,7 @@ struct EventState : std::enable_shared_from_this<EventState> {
     bool is_user = false;
     bool is_bare = false; // of a blocking call that runs beside its queue's turn, with no event
     bool recorded = false;
-    std::shared_ptr<Track> track;              // set if anyone may ask for its time
+    std::shared_ptr<Track> track; // set if anyone may ask for its time
     EventPointer started_by;
 
     // Written under the mutex. For a command they are fixed once it is not held.
@@ -95,8 +97,8 @@ struct Lane : std::enable_shared_from_this<Lane> {
     std::uint64_t next_stride = 0;
 
     // Guarded by the scheduler's mutex.
-    std::uint64_t finished = 0;       // all commands up to this number have ended
-    std::uint64_t last_waiting = 0;   // the last command that was given a wait list
+    std::uint64_t finished = 0;     // all commands up to this number have ended
+    std::uint64_t last_waiting = 0; // the last command that was given a wait list
     std::uint64_t last_failed = 0;
     std::uint64_t told = 0;           // failures up to this number have been thrown
     std::vector<EventPointer> held;   // those that the next marker must follow; empty if none is
@@ -107,9 +109,9 @@ struct Lane : std::enable_shared_from_this<Lane> {
     std::size_t kept_bytes = 0;       // of those
     std::vector<EventPointer> failures;
     std::array<const char*, 4> last_kernels{};
-    bool closed = false; // no Queue stands for it, so no wait will ask for its failures
+    bool closed = false;       // no Queue stands for it, so no wait will ask for its failures
     std::size_t unretired = 0; // commands with events since the last look at the oldest
-    unsigned timeouts = 0; // of pacing, since a command last ended
+    unsigned timeouts = 0;     // of pacing, since a command last ended
 
     // Whether the queue's own order puts later commands behind this one.
     bool orders(const EventState& event) const noexcept {
@@ -184,7 +186,8 @@ void pause_profiling(Lane& lane, bool paused) noexcept;
 // Outside the mutex.
 
 // Asks the driver, and ends the event if it is over. Returns whether it has ended.
-bool poll(EventState& event, Chores& chores);
+// `waited_for` says that a wait in the driver has covered it already.
+bool poll(EventState& event, Chores& chores, bool waited_for = false);
 // Ends the lane's commands from the oldest on, as far as they are over.
 void retire(Lane& lane);
 // Retires, and throws if a command has failed and that was not yet thrown.
@@ -205,4 +208,4 @@ cl_event first_timed(const EventState& event) noexcept;
 // What a queue may keep of host memory for its commands before the host must wait.
 inline constexpr std::size_t most_kept_bytes = std::size_t{256} << 20;
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The live state of each raw handle, so that adopting one twice gives one object.
 template <class State>
@@ -57,4 +57,4 @@ Registry<State>& registry() {
     return immortal<Registry<State>>();
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -32,7 +32,7 @@
 
 #include <optional>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 struct Scheduler;
 
@@ -87,6 +87,10 @@ void wait(EventState& event, Caller caller);
 // Waits until nothing that the command followed uses memory any more, and throws no failure.
 void wait_quietly(EventState& event);
 void call_back(EventState& event, std::function<void(cl_int)> callback, Caller caller);
+// Has its end noticed, and what it keeps let go, though nobody waits for it.
+inline void see_through(EventState& event) {
+    call_back(event, [](cl_int) {}, {});
+}
 // A command's time on the device, or zero if it has none. Nothing while it has not ended.
 std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) noexcept;
 
@@ -102,4 +106,4 @@ bool is_idle(Scheduler& scheduler, const History& history);
 // Whether a new use on this queue would have nothing but the queue itself to wait for.
 bool is_free_for(Lane& lane, const History& history);
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

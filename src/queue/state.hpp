@@ -10,7 +10,7 @@
 #include <atomic>
 #include <mutex>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // What a later layer keeps in a context. It has its own lock, and holds neither the context nor
 // one of its queues.
@@ -65,4 +65,4 @@ struct QueueState {
 
 inline Lane& lane_of(const Queue& queue) noexcept { return *state_of(queue).lane; }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

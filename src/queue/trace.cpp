@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 namespace {
 
 std::string json(std::string_view text) {
@@ -84,4 +84,4 @@ std::string Trace::close() {
                                      std::generic_category().message(error_));
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -6,7 +6,7 @@
 #include <map>
 #include <memory>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // A timeline in Chrome trace format, streamed to its file.
 class Trace {
@@ -36,4 +36,4 @@ private:
     int rows_ = 0, error_ = 0;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -184,7 +184,7 @@ TEST_F(Types, HandWrittenStructsAreComparedWithTheDevice) {
     EXPECT_ERROR(ArgumentError, kernel(1, out, shapes::Swapped{}, out), "member weight", "offset 0",
                  "offset 4");
     EXPECT_ERROR(ArgumentError, kernel(1, out, shapes::Renamed{}, out), "member weight");
-    EXPECT_ERROR(ArgumentError, kernel(1, out, std::array<int, 3>{}, out), "12 bytes",
+    EXPECT_ERROR(ArgumentError, kernel(1, out, std::array<int, 3>{}, out), "std::array<int, 3>",
                  "Item of 8 bytes");
     EXPECT_ERROR(ArgumentError, kernel(1, out.as<cl_int2>(), Plain{}, out), "got Buffer<int2>");
 }

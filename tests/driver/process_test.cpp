@@ -39,12 +39,15 @@ TEST_F(Process, ExitIsCleanWithWorkInFlightAndGlobalsAlive) {
 }
 
 TEST_F(Process, ExitDoesNotWaitForAGateThatNeverOpens) {
-    if (driver_is("Oclgrind"))
-        GTEST_SKIP() << "Oclgrind runs commands only in a thread that waits for them";
     IN_NEW_PROCESS();
+    static std::optional<clinch::UserEvent> gate;
     const auto shared = clinch::Engine::shared();
-    shared.queue().wait_for({clinch::UserEvent(shared.context())});
+    shared.queue().wait_for({gate.emplace(shared.context())});
     EXPECT_FALSE(shared.queue().marker().done());
+    // Oclgrind runs commands only in a thread that waits for them.
+    if (!driver_is("Oclgrind")) {
+        EXPECT_NE(shared.queue().native(), nullptr) << "which leaves the gate to the driver";
+    }
 }
 
 TEST_F(Process, AForkedChildGetsAnErrorAndExitsCleanly) {

@@ -146,8 +146,8 @@ TEST_F(Calls, APointerToArraysTakesTheirElementsOrRows) {
         EXPECT_NO_THROW(k(1, floats.as<Row>()));
         EXPECT_NO_THROW(k(1, floats.as<cl_float4>()));
         EXPECT_ERROR(ArgumentError, k(1, floats.as<int>()), "expected Buffer<float>");
-        EXPECT_ERROR(ArgumentError, k(1, floats.as<Ints>()), "16 bytes of int");
-        EXPECT_ERROR(ArgumentError, k(1, floats.as<Short>()), "12 bytes of float");
+        EXPECT_ERROR(ArgumentError, k(1, floats.as<Ints>()), "std::array<int, 4>");
+        EXPECT_ERROR(ArgumentError, k(1, floats.as<Short>()), "std::array<float, 3>", "arrays of");
     }
 }
 

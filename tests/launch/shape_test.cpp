@@ -11,8 +11,10 @@ TEST(FakeShapes, TheBestIsLearnedRememberedAndCanBeTurnedOff) {
         const clinch::Engine engine;
         const auto k =
             engine.build("kernel void k(global int* d) { d[get_global_id(0)] = 1; }").kernel("k");
+        const long waits = fake_count("clWaitForEvents");
         for (int i = 0; i < launches; ++i)
             k(range, nullptr);
+        EXPECT_EQ(fake_count("clWaitForEvents"), waits);
         return fake_count("group_width");
     };
     EXPECT_EQ(width_after(5, Range(1024, 1024)), 0) << "a few launches see no trial";
@@ -21,7 +23,6 @@ TEST(FakeShapes, TheBestIsLearnedRememberedAndCanBeTurnedOff) {
     EXPECT_EQ(width_after(1, Range(1024, 1024)), 8);
     EXPECT_EQ(width_after(50, Range(1024, 1024).local(2, 2)), 2);
     EXPECT_EQ(fake_count("event"), events);
-    EXPECT_EQ(fake_count("clWaitForEvents"), 0);
     clinch::choose_shapes(false);
     EXPECT_EQ(width_after(1, Range(1024, 1024)), 0);
 }

@@ -185,3 +185,62 @@ TEST(FakeViews, NoCommandUsesTheParentOfAMappedSlice) {
     use_beside_a_mapping(clinch::Engine());
     EXPECT_EQ(fake_count("used_while_mapped"), 0);
 }
+
+TEST_F(Views, ATemporaryViewOutlivesItsCommands) {
+    constexpr std::size_t count = 1 << 12;
+    const auto increment = engine().build(increment_source).kernel("increment");
+    const auto data = engine().buffer<int>(2 * count);
+    for (int i = 0; i < 200; ++i) {
+        data.slice(0, count).fill(i);
+        increment(count, data.slice(count, count));
+        data.slice(0, count).map()[0] = -1;
+    }
+    const auto got = data.download();
+    EXPECT_EQ(got[0], -1);
+    EXPECT_EQ(got[1], 199);
+    EXPECT_EQ(got.back(), 200);
+}
+
+TEST_F(Views, ARectangleMayLieBesideAMappedSlice) {
+    constexpr std::size_t side = 64;
+    const auto data = engine().buffer<int>(side * side);
+    const auto mapping = data.slice(0, 16 * side).map();
+    const clinch::Region beside{{3, 20}, {2, 2}};
+    data.write_rect(std::array{1, 2, 3, 4}, beside, {side, side});
+    std::array<int, 4> got{};
+    data.read_rect(got, beside, {side, side});
+    EXPECT_EQ(got, (std::array{1, 2, 3, 4}));
+    data.read(got, (21 * side) + 2);
+    EXPECT_EQ(got, (std::array{0, 3, 4, 0}));
+    EXPECT_ERROR(ArgumentError, (data.read_rect(got, {{3, 15}, {2, 2}}, {side, side})), "mapped");
+}
+
+TEST_F(Views, ALaunchOnACopyWaitsAndEndsWithItsCopying) {
+    std::vector<float> store(65);
+    const auto twice =
+        engine().build("kernel void k(global float4* p) { p[get_global_id(0)] *= 2; }").kernel("k");
+    const auto wrapped = engine().wrap(std::span(store).subspan(1));
+    const clinch::UserEvent gate(engine().context());
+    const auto event = twice.after({gate}).enqueue(16, wrapped);
+    const bool shares_memory = engine().device().kind() == clinch::DeviceKind::cpu;
+    if (shares_memory)
+        store[64] = 4;
+    gate.complete();
+    event.wait();
+    EXPECT_EQ(store[64], shares_memory ? 8 : 0);
+}
+
+TEST_F(Views, AnExceptionDoesNotLeaveWrappedMemoryWaitingForAGate) {
+    std::vector store(16, 1);
+    const auto increment = engine().build(increment_source).kernel("increment");
+    const auto abort_halfway = [&] {
+        const clinch::UserEvent gate(engine().context());
+        const auto wrapped = engine().wrap(std::span(store));
+        increment(16, wrapped);
+        increment.after({gate})(16, wrapped);
+        throw std::runtime_error("halfway");
+    };
+    EXPECT_THROW(abort_halfway(), std::runtime_error);
+    EXPECT_EQ(store, std::vector(16, 2));
+    EXPECT_ERROR(Error, engine().finish(), "increment", "a user event");
+}

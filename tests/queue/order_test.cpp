@@ -180,7 +180,7 @@ TEST(FakeQueues, MemoryServesAgainOnceAFailureIsTold) {
     const std::vector values(2'000'000, 1);
     const auto data = engine.upload(values);
     fake_count("next_status") = CL_OUT_OF_RESOURCES;
-    engine.build(increment_source).kernel("increment").on(other)(1, data);
+    engine.build(increment_source).kernel("increment").on(other).enqueue(1, data);
     fake_count("next_status") = CL_COMPLETE;
     EXPECT_ERROR(Error, data.write(values), "kernel increment");
     data.write(values);

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// The state of the cache of binaries and launch shapes on disk.
 struct CacheStats {
@@ -20,4 +20,4 @@ CLINCH_API CacheStats cache_stats();
 /// Removes the cache's own files and no others. Returns what is left.
 CLINCH_API CacheStats clear_cache();
 
-} // namespace clinch
+} // namespace clinch::inline v1

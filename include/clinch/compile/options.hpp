@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct Options {
@@ -62,4 +62,4 @@ private:
     detail::Options state_;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

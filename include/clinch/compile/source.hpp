@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 class Source;
 
@@ -47,4 +47,4 @@ private:
     Embedded embedded_;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -8,7 +8,7 @@ template <class T>
 struct ClinchDescribedStruct {};
 /// @endcond
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 template <class T>
     requires requires { ClinchDescribedStruct<T>::value; }
@@ -39,7 +39,7 @@ constexpr std::string_view unqualified(std::string_view name) {
     return name.substr(name.find_last_of(": ") + 1);
 }
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail
 
 /// @cond
 // clang-format off

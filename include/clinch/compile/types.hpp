@@ -11,7 +11,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// OpenCL C's `half`. It is a type of its own because `cl_half` is `cl_ushort`.
 struct half { // NOLINT(readability-identifier-naming): spelled as in kernels
@@ -147,4 +147,4 @@ constexpr std::string_view type_name() noexcept {
     return detail::type_of<T>.name;
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -3,7 +3,7 @@
 #include <clinch/device/platform.hpp>
 #include <clinch/driver/time.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct DeviceState;
@@ -177,4 +177,4 @@ CLINCH_API std::ostream& operator<<(std::ostream& out, DeviceKind kind);
 /// Writes `to_string(flags)`.
 CLINCH_API std::ostream& operator<<(std::ostream& out, const Flags& flags);
 
-} // namespace clinch
+} // namespace clinch::inline v1

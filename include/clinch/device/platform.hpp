@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 class Device;
 namespace detail {
@@ -59,4 +59,4 @@ CLINCH_API std::string to_string(const Platform& platform);
 /// Writes `to_string(platform)`.
 CLINCH_API std::ostream& operator<<(std::ostream& out, const Platform& platform);
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// A device's place on the PCI bus.
 struct PciAddress {
@@ -229,4 +229,4 @@ private:
     const Self& self() const { return static_cast<const Self&>(*this); }
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -2,7 +2,7 @@
 
 #include <clinch/device/device.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// The form of a report.
 enum class ReportFormat : std::uint8_t {
@@ -18,4 +18,4 @@ CLINCH_API std::string report(std::string_view selector = "",
 /// Every property of one device, as text.
 CLINCH_API std::string report(const Device& device);
 
-} // namespace clinch
+} // namespace clinch::inline v1

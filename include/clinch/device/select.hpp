@@ -2,7 +2,7 @@
 
 #include <clinch/device/device.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// The best usable device that matches; an empty selector stands for `CLINCH_DEVICE`. No match is
 /// an error that lists what exists.
@@ -18,4 +18,4 @@ CLINCH_API std::vector<Device> find_devices(std::string_view selector, Caller ca
 /// Whether `Engine(selector)` would find a device. Never throws.
 CLINCH_API bool available(std::string_view selector = "") noexcept;
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// A version that can be compared: `device.version() >= Version{2, 1}`.
 struct Version {
@@ -32,4 +32,4 @@ CLINCH_API std::string to_string(const Version& version);
 /// Writes `to_string(version)`.
 CLINCH_API std::ostream& operator<<(std::ostream& out, const Version& version);
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// How far loading OpenCL got.
 enum class DriverState : std::uint8_t {
@@ -74,4 +74,4 @@ struct Api {
 /// The C API, loaded on first use. Throws if there is no usable library.
 CLINCH_API const Api& api(Caller caller = {});
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// The file and line of a call. Leave this last parameter out and it fills itself in.
 struct Caller {
@@ -76,4 +76,4 @@ inline void check(cl_int code, std::string_view tried, Caller caller = {}) {
         detail::throw_failure(code, tried, caller);
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-namespace clinch::detail {
+namespace clinch::inline v1::detail {
 
 // The base of the shared handles. A move copies, so no object is ever left without its state.
 template <class State>
@@ -23,4 +23,4 @@ protected:
     std::shared_ptr<State> state_;
 };
 
-} // namespace clinch::detail
+} // namespace clinch::inline v1::detail

@@ -4,7 +4,7 @@
 #include <clinch/memory/image.hpp>
 #include <clinch/memory/svm.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// Local memory for each work-group, as a kernel argument.
 template <class T>
@@ -91,4 +91,4 @@ namespace detail {
 inline Arg to_arg(const Argument& argument) { return state_of(argument); }
 } // namespace detail
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -3,7 +3,7 @@
 #include <clinch/launch/argument.hpp>
 #include <clinch/launch/range.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct KernelState;
@@ -77,4 +77,4 @@ private:
     launch(const Launch& range, std::span<const detail::Arg> args, bool want_event) const;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

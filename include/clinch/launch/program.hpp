@@ -4,7 +4,7 @@
 #include <clinch/compile/source.hpp>
 #include <clinch/launch/kernel.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct ProgramCore;
@@ -64,4 +64,4 @@ private:
     Queue queue_;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstddef>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 template <class T>
@@ -88,4 +88,4 @@ struct Launch {
 /// `CLINCH_SHAPES=off`. This holds for the whole process.
 CLINCH_API void choose_shapes(bool enabled) noexcept;
 
-} // namespace clinch
+} // namespace clinch::inline v1

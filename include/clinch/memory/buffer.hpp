@@ -3,7 +3,7 @@
 #include <clinch/memory/host.hpp>
 #include <clinch/memory/region.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// What kernels may do with a buffer or image. The host may always read and write.
 enum class Access : std::uint8_t { read_write, read_only, write_only };
@@ -224,4 +224,4 @@ private:
     Raw raw_;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

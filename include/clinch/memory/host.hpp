@@ -3,7 +3,7 @@
 
 #include <clinch/queue/queue.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 template <class T>
 class Buffer;
@@ -94,4 +94,4 @@ private:
     Event event_;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

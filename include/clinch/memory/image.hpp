@@ -2,7 +2,7 @@
 
 #include <clinch/memory/buffer.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct ImageState;
@@ -125,4 +125,4 @@ public:
     cl_sampler native() const noexcept;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

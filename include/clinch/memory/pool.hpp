@@ -2,7 +2,7 @@
 
 #include <clinch/queue/context.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// What a pool holds and has done.
 struct PoolStats {
@@ -30,4 +30,4 @@ private:
     Context context_;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// A size in elements or pixels, in up to three dimensions.
 struct Extent {
@@ -24,4 +24,4 @@ struct Region {
     Extent size;   ///< Its size.
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

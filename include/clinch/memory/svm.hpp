@@ -2,7 +2,7 @@
 
 #include <clinch/queue/queue.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 CLINCH_API void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size,
@@ -64,4 +64,4 @@ SvmPointer<T> svm(const T* address) noexcept {
     return {address};
 }
 
-} // namespace clinch
+} // namespace clinch::inline v1

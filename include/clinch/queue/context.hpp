@@ -2,7 +2,7 @@
 
 #include <clinch/device/device.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct ContextState;
@@ -26,4 +26,4 @@ public:
     const std::vector<Device>& devices() const noexcept;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct EventState;
@@ -46,4 +46,4 @@ public:
     void fail(cl_int code = CL_INVALID_OPERATION, Caller caller = {}) const;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1

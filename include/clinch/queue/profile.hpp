@@ -8,7 +8,7 @@
 #include <functional>
 #include <vector>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 /// The sorts of work that are recorded.
 enum class ActivityKind : std::uint8_t { kernel, transfer, build };
@@ -53,4 +53,4 @@ CLINCH_API void stop_trace(Caller caller = {});
 /// function removes it. The hook must not call Clinch, and what it throws is dropped.
 CLINCH_API void set_log_hook(std::function<void(const Activity&)> hook);
 
-} // namespace clinch
+} // namespace clinch::inline v1

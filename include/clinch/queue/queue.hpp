@@ -2,7 +2,7 @@
 
 #include <clinch/queue/event.hpp>
 
-namespace clinch {
+namespace clinch::inline v1 {
 
 namespace detail {
 struct QueueState;
@@ -45,4 +45,4 @@ public:
     void wait_for(const std::vector<Event>& events, Caller caller = {}) const;
 };
 
-} // namespace clinch
+} // namespace clinch::inline v1
