@@ -31,14 +31,17 @@ Habits habits_of(const Platform& platform) {
                 .id_limit = INT32_MAX,
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
+                .prefers_whole_buffers = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,
                 .cpu_id_limit = std::uint64_t{1} << 31,
                 .needs_whole_buffers = true,
+                .waiting_can_deadlock = true,
                 .exit_faults = loses_compiler | shuts_down | joins_threads};
     if (suffix == "MESA")
         return {.counts_local_memory_twice = true,
+                .prefers_whole_buffers = true,
                 .images_need_whole_buffers = true,
                 .images_need_own_memory = true,
                 .misreads_packed_values = true,

@@ -37,6 +37,9 @@ struct Habits {
     // It crashes on a rectangular copy of a sub-buffer, or refuses to fill one. A sub-buffer or a
     // mapping is only a pointer to it, so using the whole buffer beside one does no harm.
     bool needs_whole_buffers = false;
+    // It gets some transfers of sub-buffers wrong, and those of the whole right beside any use of
+    // other bytes but a mapping.
+    bool prefers_whole_buffers = false;
     // It refuses or misreads an image over a sub-buffer.
     bool images_need_whole_buffers = false;
     // It frees a sub-buffer, or an image over a buffer, though commands still use it.
@@ -53,6 +56,9 @@ struct Habits {
     bool passes_flags_behind_tabs = false;
     // Its clFinish waits only for commands that have not been flushed, so it needs a fresh marker.
     bool finish_skips_flushed = false;
+    // On a CPU, a thread that waits helps to run commands, and with an out-of-order queue in the
+    // context it can end up waiting for itself.
+    bool waiting_can_deadlock = false;
     // It must not be called by two threads at once.
     bool single_threaded = false;
     // A sum of ExitFault.

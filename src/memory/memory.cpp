@@ -157,7 +157,8 @@ bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writ
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
     const std::size_t first = offset + from;
     const Device& device = queue.device();
-    if (habits_of(device).needs_whole_buffers)
+    const Habits& habits = habits_of(device);
+    if (habits.needs_whole_buffers || (habits.prefers_whole_buffers && !memory->has_mappings()))
         return {storage, memory->storage->handle.get(), first};
     const std::size_t all = storage->end - storage->begin;
     if (count == all || !memory->has_mappings() ||

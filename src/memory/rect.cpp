@@ -19,14 +19,9 @@ struct Rect {
             refuse(CL_INVALID_VALUE, caller,
                    "a grid of {}x{}x{} does not fit in a buffer of {} elements", layout.width,
                    layout.height, layout.depth, buffer.bytes() / size);
-        if (count == 0)
-            return;
-        // From its first byte to its last, which is all that a mapping must stay clear of.
-        const std::size_t first = origin[0] + (origin[1] * row) + (origin[2] * plane);
-        const std::size_t span = extent[0] + ((extent[1] - 1) * row) + ((extent[2] - 1) * plane);
-        buffer.state->refuse_if_mapped(first, span, writes, caller);
-        place = buffer.state->place(first, span, caller);
-        origin = {place.offset % row, place.offset % plane / row, place.offset / plane};
+        buffer.state->refuse_if_mapped(0, buffer.bytes(), writes, caller);
+        place = buffer.state->place(0, buffer.bytes(), caller);
+        origin[0] += place.offset; // the origin only adds up to an offset, and may lie past a row
     }
 
     std::size_t count, row, plane;

@@ -4,6 +4,7 @@
 #include "queue/records.hpp"
 
 #include <algorithm>
+#include <thread>
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -17,6 +18,19 @@ cl_int driver_status(cl_event event) noexcept {
     };
     const cl_int code = ask() == CL_SUCCESS ? CL_SUCCESS : ask();
     return code != CL_SUCCESS ? code : status;
+}
+
+// For a driver in which no thread may wait. It naps for a small share of the time gone by.
+void poll_until_over(cl_event event, const Lane* lane) {
+    if (lane != nullptr)
+        loaded_api().clFlush(lane->handle.get());
+    constexpr std::chrono::microseconds spin{50}, longest_nap{500};
+    for (const auto start = Clock::now(); driver_status(event) > CL_COMPLETE;) {
+        if (const auto waited = Clock::now() - start; waited < spin)
+            std::this_thread::yield();
+        else
+            std::this_thread::sleep_for(std::min<Clock::duration>(waited / 16, longest_nap));
+    }
 }
 
 // Waits for an event, and returns its final status.
@@ -56,6 +70,8 @@ void wait_until_ended(EventState& event) {
     lock.unlock();
     if (event.ended())
         return;
+    if (event.scheduler->polls)
+        poll_until_over(event.steps.last(), event.lane.get());
     const cl_int status = driver_wait(event.steps.last());
     if (Lane* lane = event.lane.get()) {
         lock.lock();
@@ -159,14 +175,23 @@ void retire(Lane& lane) {
 }
 
 cl_int finish_issued(Lane& lane) {
-    const std::uint64_t sent = lane.sent;
+    const auto note_finished = [&, sent = lane.sent.load()](cl_int code) {
+        const std::scoped_lock lock(lane.scheduler->mutex);
+        if (code == CL_SUCCESS)
+            lane.finished = std::max(lane.finished, sent);
+        return code;
+    };
+    if (cl_event marker = nullptr;
+        lane.scheduler->polls && loaded_api().clEnqueueMarkerWithWaitList(
+                                     lane.handle.get(), 0, nullptr, &marker) == CL_SUCCESS) {
+        const Handle<cl_event> owned(marker);
+        poll_until_over(marker, &lane);
+        if (driver_wait(marker) == CL_COMPLETE)
+            return note_finished(CL_SUCCESS);
+    }
     if (habits_of(lane.device).finish_skips_flushed)
         loaded_api().clEnqueueMarkerWithWaitList(lane.handle.get(), 0, nullptr, nullptr);
-    const cl_int code = loaded_api().clFinish(lane.handle.get());
-    const std::scoped_lock lock(lane.scheduler->mutex);
-    if (code == CL_SUCCESS)
-        lane.finished = std::max(lane.finished, sent);
-    return code;
+    return note_finished(loaded_api().clFinish(lane.handle.get()));
 }
 
 void finish(Lane& lane, Caller caller) {

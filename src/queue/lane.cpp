@@ -66,6 +66,9 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
         lane->scheduler = std::move(scheduler);
         lane->handle = std::move(handle);
         lane->in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+        if (!lane->in_order && device.kind() == DeviceKind::cpu &&
+            habits_of(device).waiting_can_deadlock)
+            lane->scheduler->polls = true;
         // An event costs a GPU the time of several launches.
         lane->next_stride = lane->stride = device.kind() >= DeviceKind::cpu ? 256 : 1024;
         lane->track =

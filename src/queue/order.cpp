@@ -88,8 +88,8 @@ bool tidy_uses(const Lane& lane, const Command& command, Chores& chores) {
             if (entry.lane.get() != &lane)
                 history.wants_events = events_after_crossing;
         }
-        // A blocking command has ended before another queue can come to it.
-        if (history.wants_events != 0 && !command.blocking) {
+        // A blocking read has ended before another queue can come to it.
+        if (history.wants_events != 0 && (!command.blocking || use.writes)) {
             --history.wants_events;
             plain = false;
         }
@@ -188,9 +188,32 @@ void send_plain(Lane& lane, const Command& command) {
     command.work(steps);
 }
 
+// A blocking write may return as soon as the driver has a copy of the data, so from here on it
+// counts as a command that is still to end.
+void leave_running(Lane& lane, const Command& command, const EventPointer& event) {
+    Chores chores;
+    const std::scoped_lock turn(lane.turn);
+    std::unique_lock lock(lane.scheduler->mutex);
+    if (!event->followers.empty()) {
+        event->is_bare = false;
+        event->command = new_checkpoint(lane)->command;
+        lane.ready.push_front(event);
+        lock.unlock();
+        issue_ready(lane, chores);
+        return;
+    }
+    const std::uint64_t number = ++lane.sent;
+    for (const Use& use : command.uses)
+        for (Entry& entry : use.footprint->history->entries)
+            if (entry.event == event)
+                entry = {entry.claim, entry.lane, number, nullptr};
+    end_event(*event, CL_COMPLETE, chores);
+}
+
 // The driver's own blocking call is quicker than an event and a wait. Other threads go on
 // meanwhile; those of their commands that need the same bytes are held behind `event`.
-void run_blocking(Lane& lane, const Command& command, EventState& event, std::uint64_t behind) {
+void run_blocking(Lane& lane, const Command& command, const EventPointer& event,
+                  std::uint64_t behind) {
     std::exception_ptr refusal;
     try {
         Steps steps(lane, command, Steps::Mode::blocking);
@@ -198,12 +221,14 @@ void run_blocking(Lane& lane, const Command& command, EventState& event, std::ui
     } catch (...) {
         refusal = std::current_exception();
     }
-    {
+    // Its entries may have replaced those of commands that are running, even if it was refused.
+    if (refusal || std::ranges::any_of(command.uses, &Use::writes)) {
+        leave_running(lane, command, event);
+    } else {
         Chores chores;
         const std::scoped_lock lock(lane.scheduler->mutex);
-        if (!refusal)
-            lane.finished = std::max(lane.finished, behind);
-        end_event(event, CL_COMPLETE, chores);
+        lane.finished = std::max(lane.finished, behind);
+        end_event(*event, CL_COMPLETE, chores);
     }
     if (refusal)
         std::rethrow_exception(refusal);
@@ -273,7 +298,8 @@ EventPointer submit(Lane& lane, Command&& command) {
         note_kernel(lane, command);
         const bool plain = tidy_uses(lane, command, chores) && lane.in_order &&
                            lane.held_count == 0 && command.work && command.after.empty() &&
-                           !command.want_event && !command.keep && !recorded;
+                           !command.want_event && !command.keep && !recorded &&
+                           !(blocking && lane.scheduler->polls);
         if (plain && blocking) {
             event = new_event(lane, command, false);
             event->is_bare = true;
@@ -283,7 +309,7 @@ EventPointer submit(Lane& lane, Command&& command) {
             const std::uint64_t behind = lane.sent;
             lane.next_stride = behind + lane.stride;
             turn.unlock();
-            run_blocking(lane, command, *event, behind);
+            run_blocking(lane, command, event, behind);
             return nullptr;
         }
         if (plain && lane.sent < lane.next_stride && lane.kept_bytes <= most_kept_bytes) {

@@ -18,6 +18,7 @@ namespace clinch::inline v1::detail {
 struct Scheduler {
     Handle<cl_context> context;
     bool one_device = true; // memory moves between devices whole, so there slices do not overlap
+    std::atomic<bool> polls{false}; // no thread may wait in the driver for what has not ended
 
     std::mutex mutex;
     std::condition_variable released; // an event is no longer held

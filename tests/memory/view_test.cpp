@@ -112,6 +112,23 @@ TEST_F(Views, AnImageOverABufferIsThatBuffer) {
     }
 }
 
+TEST_F(Views, AnImageOverASliceNeverErasesOtherWrites) {
+    if (!engine().device().has_images())
+        GTEST_SKIP() << "no images";
+    const auto whole = engine().buffer<int>(step() + 8);
+    const auto k = engine()
+                       .build("kernel void k(write_only image1d_buffer_t i, global int* all, int "
+                              "at) { write_imagei(i, 0, (int4)7); all[at] = 9; }")
+                       .kernel("k");
+    try {
+        k(1, clinch::Image(whole.slice(step(), 8), ints), whole, step() + 4);
+        const auto got = whole.download();
+        EXPECT_EQ(std::pair(got[step()], got[step() + 4]), std::pair(7, 9));
+    } catch (const clinch::ArgumentError& error) {
+        EXPECT_TRUE(mentions(error.what(), {"argument 1", "over a copy"})) << error.what();
+    }
+}
+
 TEST_F(Views, ALoneImageOverABufferRunsOrIsRefused) {
     if (!engine().device().has_images())
         GTEST_SKIP() << "no images";
@@ -199,20 +216,6 @@ TEST_F(Views, ATemporaryViewOutlivesItsCommands) {
     EXPECT_EQ(got[0], -1);
     EXPECT_EQ(got[1], 199);
     EXPECT_EQ(got.back(), 200);
-}
-
-TEST_F(Views, ARectangleMayLieBesideAMappedSlice) {
-    constexpr std::size_t side = 64;
-    const auto data = engine().buffer<int>(side * side);
-    const auto mapping = data.slice(0, 16 * side).map();
-    const clinch::Region beside{{3, 20}, {2, 2}};
-    data.write_rect(std::array{1, 2, 3, 4}, beside, {side, side});
-    std::array<int, 4> got{};
-    data.read_rect(got, beside, {side, side});
-    EXPECT_EQ(got, (std::array{1, 2, 3, 4}));
-    data.read(got, (21 * side) + 2);
-    EXPECT_EQ(got, (std::array{0, 3, 4, 0}));
-    EXPECT_ERROR(ArgumentError, (data.read_rect(got, {{3, 15}, {2, 2}}, {side, side})), "mapped");
 }
 
 TEST_F(Views, ALaunchOnACopyWaitsAndEndsWithItsCopying) {
