@@ -54,7 +54,7 @@ struct Habits {
     bool searches_working_folder_first = false;
     // It cuts a build's flags at blanks, and its compiler cuts them again at tabs.
     bool passes_flags_behind_tabs = false;
-    // Its clFinish waits only for commands that have not been flushed, so it needs a fresh marker.
+    // Its clFinish and blocking calls wait only for commands that no thread has flushed.
     bool finish_skips_flushed = false;
     // On a CPU, a thread that waits helps to run commands, and with an out-of-order queue in the
     // context it can end up waiting for itself.

@@ -22,6 +22,7 @@ struct LaunchWork {
     Grid grid;
     std::vector<Grid> pieces; // if the range is cut or regrouped
     Caller caller;
+    bool shared; // the user had the raw kernel when this was made
 
     // Coarse-grained shared memory is the device's only for the length of the launch.
     void operator()(Steps& steps) const {
@@ -48,20 +49,20 @@ struct LaunchWork {
         take_back();
     }
 
-    // While another queue has the instance's kernel, a spare one serves, unless the user may have
-    // given that one a state of their own.
+    // A spare kernel serves while another queue has the instance's, or if the user has taken that
+    // since. One that they had before may have a state of their own, and must be used.
     void run_kernel(Steps& steps) const {
-        const bool shared = instance->handed_out.load(std::memory_order_relaxed);
-        std::unique_lock lock(instance->mutex, std::try_to_lock);
-        if (!lock && shared)
+        std::unique_lock lock(instance->mutex, std::defer_lock);
+        if (shared)
             lock.lock();
-        if (lock) {
+        if (shared || (!instance->handed_out.load(std::memory_order_relaxed) && lock.try_lock())) {
             enqueue(steps, instance->raw, !shared);
             return;
         }
         RawKernel spare = instance->core.take_raw(instance->program->module, caller);
         enqueue(steps, spare, true);
-        instance->core.give_back(std::move(spare));
+        if (settings.reached.empty()) // or else it keeps the list
+            instance->core.give_back(std::move(spare));
     }
 
     void enqueue(Steps& steps, RawKernel& raw, bool remember) const {
@@ -125,7 +126,8 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
     if (detail::volume(grid.size) == 0)
         return want_event || !kernel.after.empty() ? submit_marker(lane, kernel.after, caller)
                                                    : nullptr;
-    detail::LaunchWork work{kernel.instance, std::move(checked.settings), grid, {}, caller};
+    const bool shared = kernel.instance->handed_out.load(std::memory_order_relaxed);
+    detail::LaunchWork work{kernel.instance, std::move(checked.settings), grid, {}, caller, shared};
     const auto trial = shape(kernel, work);
     auto event = submit(lane, {.name = core.name,
                                .role = detail::Command::Role::kernel,
@@ -133,7 +135,8 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
                                .uses = std::move(checked.uses),
                                .after = kernel.after,
                                .work = std::move(work),
-                               .want_event = want_event || trial});
+                               .want_event = want_event || trial,
+                               .beside_raw = shared && kernel.reached.empty()});
     if (trial)
         core.tuner->time(*trial, event);
     return event;

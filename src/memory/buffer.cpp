@@ -46,7 +46,7 @@ RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, boo
                               Caller caller) {
     const std::size_t bytes = allocation_size(queue.device(), n, caller);
     // Behind a gate that fails, some drivers would fail the zeroing too.
-    if (zero && bytes != 0 && is_gated(lane_of(queue))) {
+    if (zero && bytes != 0 && is_blocked(lane_of(queue))) {
         const std::unique_ptr<void, void (*)(void*)> zeros(std::calloc(bytes, 1), std::free);
         if (!zeros)
             throw std::bad_alloc();

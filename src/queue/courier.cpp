@@ -19,6 +19,15 @@ public:
         started_ = true;
     }
 
+    void wait_for_room() {
+        constexpr std::size_t most_jobs = 4096;
+        constexpr std::chrono::milliseconds patience(250);
+        std::unique_lock lock(mutex_);
+        while (!stopped_ && jobs_.size() > (1 + timeouts_) * most_jobs)
+            if (room_.wait_for(lock, patience) == std::cv_status::timeout)
+                ++timeouts_;
+    }
+
     void post(std::function<void()> job) {
         const std::scoped_lock lock(mutex_);
         jobs_.push_back(std::move(job));
@@ -109,6 +118,8 @@ private:
         busy_ = true;
         auto job = std::move(jobs_.front());
         jobs_.pop_front();
+        timeouts_ = 0;
+        room_.notify_all();
         return job;
     }
 
@@ -119,7 +130,8 @@ private:
     }
 
     std::mutex mutex_;
-    std::condition_variable work_, idle_;
+    std::condition_variable work_, idle_, room_;
+    std::size_t timeouts_ = 0; // of waits for room, since a job last started
     std::deque<std::function<void()>> jobs_;
     std::map<const void*, EventPointer> watched_;
     Clock::time_point next_round_;
@@ -133,6 +145,10 @@ void CL_CALLBACK signal_end(cl_event /*event*/, cl_int /*status*/, void* key) {
 } // namespace
 
 void start_courier() { immortal<Courier>().start(); }
+void wait_for_room() {
+    if (!is_courier)
+        immortal<Courier>().wait_for_room();
+}
 void post(std::function<void()> job) { immortal<Courier>().post(std::move(job)); }
 bool in_callback() noexcept { return is_courier; }
 bool wait_for_courier(Clock::time_point deadline) { return immortal<Courier>().wait(deadline); }

@@ -10,6 +10,8 @@ namespace clinch::inline v1::detail {
 
 // Throws if the system has no thread to give.
 void start_courier();
+// Sleeps while the thread is far behind, unless it is stuck, perhaps waiting for this very one.
+void wait_for_room();
 // Runs a job on the thread, after those posted before, and drops what it throws.
 void post(std::function<void()> job);
 // Sees to it that an issued event's end is noticed, though nobody waits for it.

@@ -20,6 +20,14 @@ cl_int driver_status(cl_event event) noexcept {
     return code != CL_SUCCESS ? code : status;
 }
 
+// The same, and if it is complete, its results are visible too.
+cl_int settled_status(cl_event event) noexcept {
+    const cl_int status = driver_status(event);
+    if (status == CL_COMPLETE)
+        loaded_api().clWaitForEvents.pointer(1, &event);
+    return status;
+}
+
 // For a driver in which no thread may wait. It naps for a small share of the time gone by.
 void poll_until_over(cl_event event, const Lane* lane) {
     if (lane != nullptr)
@@ -44,25 +52,56 @@ cl_int driver_wait(cl_event event) noexcept {
     return code == CL_SUCCESS ? code : wait(1, &event);
 }
 
-void conclude(EventState& event, cl_int status, Chores& chores) {
-    // PoCL's status for any failed command is -1, which as a code means something else.
-    if (status == -1 && event.lane)
-        status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-    std::unique_lock lock(event.scheduler->mutex);
-    // Some drivers call a command complete although what it waited for has failed.
-    std::vector<EventPointer> causes;
-    for (const Follow& follow : event.follows)
-        if (follow.shares_failure && !follow.event->ended())
-            causes.push_back(follow.event);
-    for (const EventPointer& cause : causes) {
-        lock.unlock();
-        const cl_int earlier = driver_status(cause->steps.last());
-        lock.lock();
-        if (earlier < 0)
-            end_event(*cause, earlier, chores);
-    }
-    end_event(event, status, chores);
+cl_int finish_with_marker(const Lane& lane) {
+    const Api& cl = loaded_api();
+    cl_event marker = nullptr;
+    if (const cl_int code = cl.clEnqueueMarkerWithWaitList(lane.handle.get(), 0, nullptr, &marker);
+        code != CL_SUCCESS)
+        return code;
+    const Handle<cl_event> owned(marker);
+    if (lane.scheduler->polls)
+        poll_until_over(marker, &lane);
+    // A marker that fails behind a failed command says nothing new.
+    return driver_wait(marker) == CL_COMPLETE ? CL_SUCCESS : cl.clFinish(lane.handle.get());
 }
+
+// Ends an event that is over. Some drivers call a command complete although what it waited for has
+// failed, so those whose failure it would share are ended first, as far as they are over.
+void conclude(EventState& event, cl_int status, Chores& chores) {
+    struct Frame {
+        EventPointer event;
+        cl_int status;
+        std::size_t next = 0; // of those that it follows
+    };
+    std::vector<Frame> outer;
+    Frame frame{event.shared_from_this(), status};
+    std::unique_lock lock(event.scheduler->mutex);
+    for (;;) {
+        if (frame.next < frame.event->follows.size()) {
+            const Follow& follow = frame.event->follows[frame.next++];
+            if (!follow.shares_failure || follow.event->ended())
+                continue;
+            Frame cause{follow.event, CL_QUEUED};
+            chores.dropped.push_back(cause.event);
+            lock.unlock();
+            cause.status = settled_status(cause.event->steps.last());
+            lock.lock();
+            if (cause.status <= CL_COMPLETE)
+                outer.push_back(std::exchange(frame, std::move(cause)));
+            continue;
+        }
+        // PoCL's status for any failed command is -1, which as a code means something else.
+        const bool vague = frame.status == -1 && frame.event->lane;
+        end_event(*frame.event, vague ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : frame.status,
+                  chores);
+        if (outer.empty())
+            return;
+        frame = std::move(outer.back());
+        outer.pop_back();
+    }
+}
+
+} // namespace
 
 void wait_until_ended(EventState& event) {
     std::unique_lock lock(event.scheduler->mutex);
@@ -86,7 +125,9 @@ void wait_until_ended(EventState& event) {
     conclude(event, status, chores);
 }
 
-} // namespace
+bool waits_by_event(const Lane& lane) {
+    return lane.scheduler->polls || habits_of(lane.device).finish_skips_flushed;
+}
 
 std::vector<EventPointer> unfinished_before(const EventState& event) {
     std::vector<EventPointer> open;
@@ -122,6 +163,7 @@ void end_event(EventState& event, cl_int status, Chores& chores) {
     for (const EventPointer& earlier : running)
         if (earlier->lane)
             event.follows.push_back({earlier, false});
+    event.gate_token.reset();
     const bool was_held = event.held();
     event.phase = EventState::Phase::ended;
     if (was_held)
@@ -151,11 +193,9 @@ bool poll(EventState& event, Chores& chores, bool waited_for) {
     if (event.phase != EventState::Phase::issued)
         return event.ended();
     cl_event raw = event.steps.last();
-    const cl_int status = driver_status(raw);
+    const cl_int status = waited_for ? driver_status(raw) : settled_status(raw);
     if (status > CL_COMPLETE)
         return false;
-    if (status == CL_COMPLETE && !waited_for)
-        loaded_api().clWaitForEvents.pointer(1, &raw);
     conclude(event, status, chores);
     return true;
 }
@@ -175,23 +215,13 @@ void retire(Lane& lane) {
 }
 
 cl_int finish_issued(Lane& lane) {
-    const auto note_finished = [&, sent = lane.sent.load()](cl_int code) {
-        const std::scoped_lock lock(lane.scheduler->mutex);
-        if (code == CL_SUCCESS)
-            lane.finished = std::max(lane.finished, sent);
-        return code;
-    };
-    if (cl_event marker = nullptr;
-        lane.scheduler->polls && loaded_api().clEnqueueMarkerWithWaitList(
-                                     lane.handle.get(), 0, nullptr, &marker) == CL_SUCCESS) {
-        const Handle<cl_event> owned(marker);
-        poll_until_over(marker, &lane);
-        if (driver_wait(marker) == CL_COMPLETE)
-            return note_finished(CL_SUCCESS);
-    }
-    if (habits_of(lane.device).finish_skips_flushed)
-        loaded_api().clEnqueueMarkerWithWaitList(lane.handle.get(), 0, nullptr, nullptr);
-    return note_finished(loaded_api().clFinish(lane.handle.get()));
+    const std::uint64_t sent = lane.sent;
+    const cl_int code =
+        waits_by_event(lane) ? finish_with_marker(lane) : loaded_api().clFinish(lane.handle.get());
+    const std::scoped_lock lock(lane.scheduler->mutex);
+    if (code == CL_SUCCESS)
+        lane.finished = std::max(lane.finished, sent);
+    return code;
 }
 
 void finish(Lane& lane, Caller caller) {
@@ -241,6 +271,7 @@ void wait_quietly(EventState& event) {
 void call_back(EventState& event, std::function<void(cl_int)> callback, Caller caller) {
     require_driver(caller);
     start_courier();
+    wait_for_room();
     Chores chores;
     const std::scoped_lock lock(event.scheduler->mutex);
     if (event.ended()) {

@@ -1,6 +1,8 @@
 // Events that are no commands of Clinch's: user events and adopted ones.
 #include "queue/records.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 namespace clinch::inline v1::detail {
@@ -11,20 +13,39 @@ void give_handle(EventState& event, Handle<cl_event> handle) {
     event.steps.all.push_back(std::move(handle));
 }
 
-// The open user events that a held command is behind; for such an event, itself.
-std::vector<EventPointer> user_events_before(EventState& event) {
+enum class Through : bool { held, held_and_issued };
+
+// Up to `most` of the open user events and gates that an event is behind; for one of those, itself.
+// An issued command counts as being behind all earlier ones of its queue.
+std::vector<EventPointer> foreign_before(EventState& event, Through through,
+                                         std::size_t most = SIZE_MAX) {
     std::vector<EventPointer> found;
     std::set<const EventState*> seen;
-    const std::scoped_lock lock(event.scheduler->mutex);
-    for (std::vector todo{&event}; !todo.empty();) {
-        EventState& next = *todo.back();
-        todo.pop_back();
-        if (!next.held() || !seen.insert(&next).second)
-            continue;
-        if (next.is_user)
-            found.push_back(next.shared_from_this());
-        for (const Follow& follow : next.follows)
+    std::map<const Lane*, std::size_t> scanned; // how many of each lane's pending commands
+    std::vector todo{&event};
+    const auto visit = [&](EventState& each) {
+        if (each.ended() || (through == Through::held && !each.held()) ||
+            !seen.insert(&each).second)
+            return;
+        if (!each.lane)
+            found.push_back(each.shared_from_this());
+        for (const Follow& follow : each.follows)
             todo.push_back(follow.event.get());
+    };
+    const std::scoped_lock lock(event.scheduler->mutex);
+    while (!todo.empty() && found.size() < most) {
+        EventState& next = *todo.back();
+        // The oldest first, since what holds a queue up is mostly at its front.
+        if (through == Through::held_and_issued && next.lane && !next.ended()) {
+            const auto& pending = next.lane->pending;
+            if (std::size_t& count = scanned[next.lane.get()];
+                count < pending.size() && (next.held() || pending[count]->number < next.number)) {
+                visit(*pending[count++]);
+                continue;
+            }
+        }
+        todo.pop_back();
+        visit(next);
     }
     return found;
 }
@@ -49,29 +70,6 @@ void make_gate(EventState& event) {
     const cl_int status = event.failure ? event.failure->code : CL_COMPLETE;
     lock.unlock();
     cl.clSetUserEventStatus(raw, status);
-}
-
-// Drops the oldest gates that have ended. Returns whether any are left.
-bool has_open_gates(Scheduler& scheduler) {
-    for (;;) {
-        Chores chores;
-        std::unique_lock lock(scheduler.mutex);
-        if (scheduler.gates.empty())
-            return false;
-        const EventPointer oldest = scheduler.gates.front().lock();
-        if (!oldest) {
-            scheduler.gates.pop_front();
-            continue;
-        }
-        lock.unlock();
-        if (!poll(*oldest, chores))
-            return true;
-        lock.lock();
-        if (!scheduler.gates.empty() && !scheduler.gates.front().owner_before(oldest) &&
-            !oldest.owner_before(scheduler.gates.front()))
-            scheduler.gates.pop_front();
-        lock.unlock();
-    }
 }
 
 } // namespace
@@ -110,8 +108,9 @@ void abandon_user_event(EventState& event) noexcept {
 }
 
 void fail_user_events_before(EventState& event) {
-    for (const EventPointer& user_event : user_events_before(event))
-        end_user_event(*user_event, CL_INVALID_OPERATION);
+    for (const EventPointer& each : foreign_before(event, Through::held_and_issued))
+        if (each->is_user && !each->exposed)
+            end_user_event(*each, CL_INVALID_OPERATION);
 }
 
 EventPointer adopt_event(std::shared_ptr<Scheduler> scheduler, Handle<cl_event> handle) {
@@ -126,7 +125,7 @@ EventPointer adopt_event(std::shared_ptr<Scheduler> scheduler, Handle<cl_event> 
 void force_issue(EventState& event) {
     if (!event.held())
         return;
-    for (const EventPointer& user_event : user_events_before(event))
+    for (const EventPointer& user_event : foreign_before(event, Through::held))
         make_gate(*user_event);
     std::unique_lock lock(event.scheduler->mutex);
     event.scheduler->released.wait(lock, [&] { return !event.held(); });
@@ -147,16 +146,37 @@ cl_event expose(EventState& event) noexcept {
     return handle();
 }
 
+bool is_behind_gate(EventState& event) {
+    while (event.scheduler->may_have_gates()) {
+        const auto gates = foreign_before(event, Through::held_and_issued, 1);
+        if (gates.empty())
+            break;
+        if (Chores chores; !poll(*gates[0], chores))
+            return true;
+    }
+    return false;
+}
+
 bool is_gated(Lane& lane) {
-    if (!has_open_gates(*lane.scheduler))
+    if (!lane.scheduler->may_have_gates())
         return false;
-    retire(lane);
-    const std::scoped_lock lock(lane.scheduler->mutex);
-    return !lane.pending.empty() && lane.pending.front()->number <= lane.last_waiting;
+    std::unique_lock lock(lane.scheduler->mutex);
+    if (lane.pending.empty() || lane.pending.front()->number > lane.last_waiting)
+        return false;
+    // Unless the driver has failed it ahead of the others, this is the newest.
+    const EventPointer last =
+        *std::find_if(lane.pending.rbegin(), lane.pending.rend(),
+                      [](const EventPointer& each) { return !each->ended(); });
+    lock.unlock();
+    return is_behind_gate(*last);
 }
 
 bool is_blocked(Lane& lane) {
-    if (const std::scoped_lock lock(lane.scheduler->mutex); lane.held_count != 0)
+    const auto waits_for_host = [](const EventPointer& each) {
+        return each->held() && each->behind_user_event;
+    };
+    if (const std::scoped_lock lock(lane.scheduler->mutex);
+        std::ranges::any_of(lane.held, waits_for_host))
         return true;
     return is_gated(lane);
 }

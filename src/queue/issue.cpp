@@ -27,9 +27,9 @@ std::vector<EventPointer> wait_list(const Lane& lane, EventState& event, Chores&
 bool note_gates(Scheduler& scheduler, const std::vector<EventPointer>& waits) {
     const std::scoped_lock lock(scheduler.mutex);
     for (const EventPointer& each : waits)
-        if (!each->lane && !std::exchange(each->is_gate, true))
-            scheduler.gates.push_back(each);
-    return !scheduler.gates.empty();
+        if (!each->lane && !each->ended())
+            each->gate_token = scheduler.gate_token;
+    return scheduler.may_have_gates();
 }
 
 void enqueue_nothing(const Lane& lane, Role role, Steps& steps) {
@@ -66,14 +66,15 @@ std::optional<Failure> run_steps(const Lane& lane, const Command& command, bool 
     return refused;
 }
 
-void leave_held(Lane& lane, const EventPointer& event) {
+void leave_held(Lane& lane, const EventPointer& event, Chores& chores) {
     for (EventPointer* last : {&lane.barrier, &lane.checkpoint})
         if (*last == event)
             last->reset();
-    if (--lane.held_count == 0)
-        lane.held.clear();
-    else if (lane.held.size() > 2 * lane.held_count)
-        std::erase_if(lane.held, [](const EventPointer& each) { return !each->held(); });
+    if (lane.held.size() <= 2 * --lane.held_count)
+        return;
+    const auto gone = std::ranges::partition(lane.held, &EventState::held);
+    std::ranges::move(gone, std::back_inserter(chores.dropped));
+    lane.held.erase(gone.begin(), gone.end());
 }
 
 void issue(Lane& lane, const EventPointer& event, Chores& chores) {
@@ -123,7 +124,7 @@ void issue(Lane& lane, const EventPointer& event, Chores& chores) {
         lane.last_waiting = event->number;
     lane.kept_bytes += event->kept_bytes;
     lane.pending.push_back(event);
-    leave_held(lane, event);
+    leave_held(lane, event, chores);
     release_followers(*event, chores);
     if (event->steps.last() == nullptr)
         end_event(*event, event->failure->code, chores);

@@ -12,11 +12,21 @@ namespace {
 // Waits for the commands that the driver has, unless a gate could keep them for good.
 void drain(Lane& lane, bool raw_commands_too) {
     std::unique_lock lock(lane.scheduler->mutex);
+    const std::uint64_t sent = lane.sent;
     const bool busy = lane.finished != lane.sent || (raw_commands_too && lane.exposed);
     lock.unlock();
     if (busy && !is_gated(lane) && finish_issued(lane) != CL_SUCCESS)
         finish_issued(lane);
-    retire(lane);
+    // What is ahead of a gate has an event.
+    for (;;) {
+        retire(lane);
+        lock.lock();
+        const EventPointer oldest = lane.pending.empty() ? nullptr : lane.pending.front();
+        lock.unlock();
+        if (!oldest || oldest->number > sent || is_behind_gate(*oldest))
+            return;
+        wait_until_ended(*oldest);
+    }
 }
 
 // A driver that is compiling or running a kernel while the process unloads it crashes.
@@ -74,6 +84,8 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
         lane->track =
             std::make_shared<Track>(Track{fmt::format("queue {}: {}", ++made, device.name()), {}});
         lane->exposed = exposed;
+        if (exposed)
+            lane->scheduler->has_exposed_lane = true;
         lane->may_pause_profiling = !exposed && habits_of(device).switches_profiling;
         return lane;
     });
@@ -106,7 +118,7 @@ cl_command_queue expose(Lane& lane) noexcept {
             std::unique_lock turn(lane.turn);
             lane.may_pause_profiling = false;
             pause_profiling(lane, false);
-            lane.exposed = true;
+            lane.exposed = lane.scheduler->has_exposed_lane = true;
             turn.unlock();
             std::unique_lock lock(lane.scheduler->mutex);
             const std::vector<EventPointer> held = lane.held;

@@ -1,8 +1,8 @@
 // Accepting a command: what it must follow, and the notes for those that come after it.
+#include "queue/courier.hpp"
 #include "queue/records.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -11,6 +11,7 @@ using Entry = History::Entry;
 using Role = Command::Role;
 
 constexpr std::size_t most_entries = 64;
+constexpr std::size_t most_held = 256;
 constexpr unsigned events_after_crossing = 16;
 
 Claim claim_of(const Use& use, const Scheduler& scheduler) {
@@ -118,6 +119,8 @@ void follow(const EventPointer& event, const EventPointer& earlier, bool shares_
     if (earlier->held()) {
         earlier->followers.push_back(event);
         ++event->blockers;
+        if (earlier->is_user || earlier->behind_user_event)
+            event->behind_user_event = true;
     }
 }
 
@@ -137,13 +140,14 @@ void follow_uses(Lane& lane, const Command& command, const EventPointer& event, 
 }
 
 // Puts the event among the lane's held commands, or makes it ready.
-void line_up(Lane& lane, const Command& command, const EventPointer& event) {
+void line_up(Lane& lane, const Command& command, const EventPointer& event, Chores& chores) {
     if (lane.barrier)
         follow(event, lane.barrier, !command.essential);
     if (lane.in_order || command.role == Role::marker || command.role == Role::barrier) {
         for (const EventPointer& earlier : lane.held)
             if (earlier->held())
                 follow(event, earlier, false);
+        std::ranges::move(lane.held, std::back_inserter(chores.dropped));
         lane.held.clear();
     }
     ++lane.held_count;
@@ -188,6 +192,14 @@ void send_plain(Lane& lane, const Command& command) {
     command.work(steps);
 }
 
+bool writes_any(const Command& command) { return std::ranges::any_of(command.uses, &Use::writes); }
+
+// Whether the driver's own blocking call may be used. Commands are held behind such a call, so it
+// must not be one that waits for the host.
+bool may_block_in_driver(const Lane& lane) {
+    return !lane.exposed && !lane.scheduler->may_have_gates() && !waits_by_event(lane);
+}
+
 // A blocking write may return as soon as the driver has a copy of the data, so from here on it
 // counts as a command that is still to end.
 void leave_running(Lane& lane, const Command& command, const EventPointer& event) {
@@ -222,7 +234,7 @@ void run_blocking(Lane& lane, const Command& command, const EventPointer& event,
         refusal = std::current_exception();
     }
     // Its entries may have replaced those of commands that are running, even if it was refused.
-    if (refusal || std::ranges::any_of(command.uses, &Use::writes)) {
+    if (refusal || writes_any(command)) {
         leave_running(lane, command, event);
     } else {
         Chores chores;
@@ -236,12 +248,17 @@ void run_blocking(Lane& lane, const Command& command, const EventPointer& event,
 }
 
 // What is left for the caller of `submit` to do, with no lock, once its command has an event.
-void see_off(Lane& lane, EventState& event, bool blocking, Caller caller) {
-    if (lane.exposed)
-        force_issue(event); // the caller's next raw command must come behind it
+void see_off(Lane& lane, EventState& event, bool blocking, bool beside_raw, Caller caller) {
+    // If that fails, the command stays held, and runs in its time all the same.
+    if (beside_raw || lane.exposed)
+        best_effort([&] { force_issue(event); });
     std::unique_lock lock(lane.scheduler->mutex);
-    const bool refused = event.failure && event.failure->refusal;
     const std::size_t own_bytes = event.kept_bytes;
+    // Behind another thread's blocking call, only so much is held.
+    if (!event.behind_user_event && !in_callback() &&
+        (lane.held_count > most_held || own_bytes > most_kept_bytes / most_held))
+        lane.scheduler->released.wait(lock, [&] { return !event.held(); });
+    const bool refused = event.failure && event.failure->refusal;
     lock.unlock();
     if (refused)
         throw_failure(event, caller);
@@ -287,6 +304,7 @@ EventPointer new_checkpoint(Lane& lane) {
 EventPointer submit(Lane& lane, Command&& command) {
     const Caller caller = command.caller;
     const bool blocking = command.blocking;
+    const bool beside_raw = command.beside_raw;
     const bool recorded = command.role >= Role::transfer && recording();
     require_driver(caller);
     check_named_events(lane, command);
@@ -299,7 +317,7 @@ EventPointer submit(Lane& lane, Command&& command) {
         const bool plain = tidy_uses(lane, command, chores) && lane.in_order &&
                            lane.held_count == 0 && command.work && command.after.empty() &&
                            !command.want_event && !command.keep && !recorded &&
-                           !(blocking && lane.scheduler->polls);
+                           (!blocking || may_block_in_driver(lane));
         if (plain && blocking) {
             event = new_event(lane, command, false);
             event->is_bare = true;
@@ -307,7 +325,8 @@ EventPointer submit(Lane& lane, Command&& command) {
             lock.unlock();
             pause_unused_profiling(lane);
             const std::uint64_t behind = lane.sent;
-            lane.next_stride = behind + lane.stride;
+            if (!writes_any(command))
+                lane.next_stride = behind + lane.stride;
             turn.unlock();
             run_blocking(lane, command, event, behind);
             return nullptr;
@@ -324,12 +343,12 @@ EventPointer submit(Lane& lane, Command&& command) {
             follow(event, named, true);
         follow_uses(lane, command, event, chores);
         note_uses(lane, command, event, chores);
-        line_up(lane, command, event);
+        line_up(lane, command, event, chores);
         event->command = std::make_shared<const Command>(std::move(command));
         lock.unlock();
         issue_ready(lane, chores);
     }
-    see_off(lane, *event, blocking, caller);
+    see_off(lane, *event, blocking, beside_raw, caller);
     return event;
 }
 
@@ -374,7 +393,7 @@ bool is_idle(Scheduler& scheduler, const History& history) {
 bool is_free_for(Lane& lane, const History& history) {
     const std::scoped_lock lock(lane.scheduler->mutex);
     // Behind a gate, a use may yet fail, and its memory's next owner has no part in that.
-    const bool gated = !lane.scheduler->gates.empty() && lane.finished < lane.last_waiting;
+    const bool gated = lane.scheduler->may_have_gates() && lane.finished < lane.last_waiting;
     return std::ranges::all_of(history.entries, [&](const Entry& entry) {
         return is_over(entry) || (!gated && is_ahead_on(lane, entry));
     });

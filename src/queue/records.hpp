@@ -18,12 +18,15 @@ namespace clinch::inline v1::detail {
 struct Scheduler {
     Handle<cl_context> context;
     bool one_device = true; // memory moves between devices whole, so there slices do not overlap
+    std::atomic<bool> has_exposed_lane{false};
     std::atomic<bool> polls{false}; // no thread may wait in the driver for what has not ended
 
     std::mutex mutex;
     std::condition_variable released; // an event is no longer held
-    // That issued commands wait for, and keep alive. Empty once all are known to have ended.
-    std::deque<std::weak_ptr<EventState>> gates;
+
+    // Each gate that an issued command waits for holds a copy until it has ended.
+    std::shared_ptr<const int> gate_token = std::make_shared<const int>();
+    bool may_have_gates() const noexcept { return gate_token.use_count() > 1; }
 };
 
 struct Follow {
@@ -70,7 +73,8 @@ struct EventState : std::enable_shared_from_this<EventState> {
     std::vector<std::shared_ptr<const void>> kept;
     std::size_t kept_bytes = 0;
     std::vector<std::function<void(cl_int)>> callbacks;
-    bool is_gate = false; // it is among the scheduler's gates
+    std::shared_ptr<const int> gate_token;
+    bool behind_user_event = false; // it is held, and not just until another thread's call returns
 
     std::atomic<bool> exposed{false};   // the user has its raw handle, and may end it with that
     std::atomic<bool> abandoned{false}; // a user event that was open when its last handle went
@@ -191,12 +195,19 @@ void pause_profiling(Lane& lane, bool paused) noexcept;
 bool poll(EventState& event, Chores& chores, bool waited_for = false);
 // Ends the lane's commands from the oldest on, as far as they are over.
 void retire(Lane& lane);
+void wait_until_ended(EventState& event);
 // Retires, and throws if a command has failed and that was not yet thrown.
 void settle(Lane& lane, Caller caller);
+// Whether neither clFinish nor a blocking call will do on this driver.
+bool waits_by_event(const Lane& lane);
 // Waits for all that the driver has of the lane. Returns the driver's code.
 cl_int finish_issued(Lane& lane);
 // Makes gates of the user events that it is held behind, and waits until it is issued.
 void force_issue(EventState& event);
+// Whether the driver keeps an issued command behind a gate that is open.
+bool is_behind_gate(EventState& event);
+// Whether that is so for any of the lane's.
+bool is_gated(Lane& lane);
 // Sleeps while the host is too far ahead. `own_bytes` are kept for the newest command.
 void pace(Lane& lane, std::size_t own_bytes);
 [[noreturn]] void throw_failure(EventState& event, Caller caller);

@@ -59,9 +59,7 @@ void close_lane(Lane& lane) noexcept;
 cl_command_queue expose(Lane& lane) noexcept;
 void flush(Lane& lane, Caller caller);
 void finish(Lane& lane, Caller caller);
-// Whether the driver may be keeping the queue's commands behind a gate.
-bool is_gated(Lane& lane);
-// Whether that is so or commands are held: then only the host may be able to end a wait.
+// Whether commands are behind an open user event or gate, so that a wait might never end.
 bool is_blocked(Lane& lane);
 // Notices what has ended on every queue of the process.
 void retire_everywhere();
@@ -73,7 +71,7 @@ EventPointer new_user_event(std::shared_ptr<Scheduler> scheduler);
 cl_int end_user_event(EventState& event, cl_int status);
 // For the last handle to a user event: fails it, unless it has ended or the raw handle is out.
 void abandon_user_event(EventState& event) noexcept;
-// Fails the open user events that a command is held behind.
+// Fails the open user events that a command is behind.
 void fail_user_events_before(EventState& event);
 EventPointer adopt_event(std::shared_ptr<Scheduler> scheduler, Handle<cl_event> handle);
 // The driver's event. A held command is issued for it.

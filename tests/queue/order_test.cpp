@@ -179,6 +179,7 @@ TEST(FakeQueues, MemoryServesAgainOnceAFailureIsTold) {
     const auto other = engine.new_queue();
     const std::vector values(2'000'000, 1);
     const auto data = engine.upload(values);
+    engine.finish();
     fake_count("next_status") = CL_OUT_OF_RESOURCES;
     engine.build(increment_source).kernel("increment").on(other).enqueue(1, data);
     fake_count("next_status") = CL_COMPLETE;
@@ -203,4 +204,71 @@ TEST(FakeQueues, AFailureIsThrownOnceAndLateFaultsNameTheLastKernels) {
                  "increment");
     EXPECT_ERROR(Error, engine.new_queue(clinch::QueueOrder::out_of_order), "Fake GPU",
                  "out-of-order");
+}
+
+// The raw handles that these take leave user events to the driver.
+class RawQueues : public Queues {
+protected:
+    void SetUp() override {
+        Queues::SetUp();
+        if (!IsSkipped() && (driver_is("Oclgrind") || driver_is("rusticl")))
+            GTEST_SKIP() << "this driver's flush waits for open user events";
+    }
+
+private:
+    Watchdog watchdog_;
+};
+
+TEST_F(RawQueues, ALaunchDoesNotWaitForAnotherThreadsGatedRead) {
+    const auto data = engine().buffer<int>(4);
+    ASSERT_NE(engine().queue().native(), nullptr);
+    const clinch::UserEvent gate(engine().context());
+    increment().after({gate})(4, data);
+    std::jthread reader([&] { data.download(); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(20)); // room to block
+    increment()(4, data);
+    gate.complete();
+    EXPECT_EQ(data.download(), std::vector(4, 2));
+}
+
+TEST_F(RawQueues, AFailureSpreadsThroughTwoQueues) {
+    const auto data = engine().buffer<int>(4);
+    const auto other = engine().new_queue();
+    const clinch::UserEvent gate(engine().context());
+    ASSERT_NE(gate.native(), nullptr);
+    increment().after({gate})(4, data);
+    const auto second = increment().on(other).enqueue(4, data);
+    gate.fail();
+    EXPECT_ERROR(Error, second.wait(), "increment");
+}
+
+TEST_F(RawQueues, AnExceptionDoesNotLeaveWrappedMemoryWaiting) {
+    ASSERT_NE(engine().queue().native(), nullptr);
+    std::vector<int> store(16);
+    const auto abort_halfway = [&] {
+        const clinch::UserEvent gate(engine().context());
+        const auto wrapped = engine().wrap(std::span(store));
+        increment().after({gate})(16, wrapped);
+        throw std::runtime_error("halfway");
+    };
+    EXPECT_THROW(abort_halfway(), std::runtime_error);
+    EXPECT_ERROR(Error, engine().finish(), "increment");
+}
+
+TEST_F(Queues, AHeldLaunchLeavesTheRawKernelsArgumentsAlone) {
+    const auto ours = engine().buffer<int>(1), theirs = engine().upload(std::vector{10});
+    const auto kernel = increment();
+    const clinch::UserEvent gate(engine().context());
+    kernel.after({gate})(1, ours);
+    cl_mem raw = theirs.native();
+    const clinch::Api& cl = clinch::api();
+    clinch::check(cl.clSetKernelArg(kernel.native(), 0, sizeof(cl_mem), static_cast<void*>(&raw)),
+                  "setting");
+    gate.complete();
+    const std::size_t size = 1;
+    clinch::check(cl.clEnqueueNDRangeKernel(engine().queue().native(), kernel.native(), 1, nullptr,
+                                            &size, nullptr, 0, nullptr, nullptr),
+                  "launching");
+    EXPECT_EQ(ours.download(), std::vector{1});
+    EXPECT_EQ(theirs.download(), std::vector{11});
 }

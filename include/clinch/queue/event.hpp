@@ -26,8 +26,8 @@ public:
     bool done(Caller caller = {}) const;
     /// Waits, then gives the command's time on the device.
     std::chrono::nanoseconds duration(Caller caller = {}) const;
-    /// Calls `callback` with `CL_COMPLETE` or an error code when the command ends. It may run on a
-    /// driver's thread, must not wait for the device, and what it throws is dropped.
+    /// Calls `callback` with `CL_COMPLETE` or an error code when the command ends. Callbacks run
+    /// one at a time on a thread of Clinch's own, and what they throw is dropped.
     void then(std::function<void(cl_int status)> callback, Caller caller = {}) const;
 
 private:
@@ -35,7 +35,8 @@ private:
     cl_int ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };
 
-/// An event that the host ends: a gate for commands that wait for it.
+/// An event that the host ends: a gate for commands that wait for it. If its last handle goes
+/// while it is open, it fails.
 class CLINCH_API UserEvent : public Event {
 public:
     /// A closed gate.
