@@ -129,14 +129,15 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
     const bool shared = kernel.instance->handed_out.load(std::memory_order_relaxed);
     detail::LaunchWork work{kernel.instance, std::move(checked.settings), grid, {}, caller, shared};
     const auto trial = shape(kernel, work);
-    auto event = submit(lane, {.name = core.name,
-                               .role = detail::Command::Role::kernel,
-                               .caller = caller,
-                               .uses = std::move(checked.uses),
-                               .after = kernel.after,
-                               .work = std::move(work),
-                               .want_event = want_event || trial,
-                               .beside_raw = shared && kernel.reached.empty()});
+    detail::Command command{.name = core.name,
+                            .role = detail::Command::Role::kernel,
+                            .caller = caller,
+                            .uses = std::move(checked.uses),
+                            .after = kernel.after,
+                            .want_event = want_event || trial,
+                            .beside_raw = shared && kernel.reached.empty()};
+    command.lend(work);
+    auto event = submit(lane, std::move(command));
     if (trial)
         core.tuner->time(*trial, event);
     return event;

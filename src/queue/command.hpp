@@ -51,6 +51,7 @@ struct Command {
     std::vector<Use> uses = {};
     std::vector<EventPointer> after = {};
     std::function<void(Steps&)> work = {}; // none for a marker or a barrier
+    void (*own_work)(Command&) = nullptr;  // see `lend`
 
     bool blocking = false; // it has one step, and `submit` waits for it
     bool want_event = false;
@@ -59,6 +60,15 @@ struct Command {
     EventPointer started_by = {};          // the first of several commands that make one activity
     std::shared_ptr<const void> keep = {}; // host memory that lives until it has ended
     std::size_t kept_bytes = 0;
+
+    // Sets `work` without allocating. It is moved in only if the command outlasts `submit`.
+    template <class Work>
+    void lend(Work& lent) {
+        work = std::ref(lent);
+        own_work = [](Command& self) {
+            self.work = std::move(self.work.target<std::reference_wrapper<Work>>()->get());
+        };
+    }
 };
 
 // The arguments that every clEnqueue function takes.

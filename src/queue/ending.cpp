@@ -175,7 +175,7 @@ void end_event(EventState& event, cl_int status, Chores& chores) {
     std::ranges::move(std::exchange(event.kept, {}), std::back_inserter(chores.dropped));
     if (event.recorded)
         chores.recorded.emplace_back(self, outcome);
-    if (!event.lane || event.is_bare)
+    if (!event.lane)
         return;
 
     Lane& lane = *event.lane;

@@ -69,9 +69,13 @@ void note_failure(Lane& lane, const EventPointer& event, Chores& chores) {
 }
 
 void settle(Lane& lane, Caller caller) {
-    retire(lane);
     Chores chores;
     std::unique_lock lock(lane.scheduler->mutex);
+    if (!lane.pending.empty()) {
+        lock.unlock();
+        retire(lane);
+        lock.lock();
+    }
     if (lane.failures.empty())
         return;
     const std::vector<EventPointer> failures = std::exchange(lane.failures, {});

@@ -103,13 +103,22 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
         History& history = *use.footprint->history;
         const Claim claim = claim_of(use, *lane.scheduler);
         // Whoever would follow an entry that goes now follows this command, and so that one too.
-        forget(history, lane, chores, [&](const Entry& entry) {
+        const auto is_replaced = [&](const Entry& entry) {
             const bool earlier_read = !entry.claim.writes && lane.in_order &&
                                       entry.lane.get() == &lane &&
                                       !(entry.event && entry.event->is_bare);
             return claim.begin <= entry.claim.begin && entry.claim.end <= claim.end &&
                    (claim.writes || earlier_read);
-        });
+        };
+        // A loop of launches on one queue only counts on.
+        if (Entry* only = history.entries.data(); !event && history.entries.size() == 1 &&
+                                                  !only->event && only->lane.get() == &lane &&
+                                                  is_replaced(*only)) {
+            only->claim = claim;
+            only->number = lane.sent + 1;
+            continue;
+        }
+        forget(history, lane, chores, is_replaced);
         history.entries.push_back({claim, lane.shared_from_this(), lane.sent + 1, event});
     }
 }
@@ -200,6 +209,11 @@ bool may_block_in_driver(const Lane& lane) {
     return !lane.exposed && !lane.scheduler->may_have_gates() && !waits_by_event(lane);
 }
 
+void end_bare(EventState& event, Chores& chores) {
+    event.phase = EventState::Phase::ended;
+    release_followers(event, chores);
+}
+
 // A blocking write may return as soon as the driver has a copy of the data, so from here on it
 // counts as a command that is still to end.
 void leave_running(Lane& lane, const Command& command, const EventPointer& event) {
@@ -219,7 +233,7 @@ void leave_running(Lane& lane, const Command& command, const EventPointer& event
         for (Entry& entry : use.footprint->history->entries)
             if (entry.event == event)
                 entry = {entry.claim, entry.lane, number, nullptr};
-    end_event(*event, CL_COMPLETE, chores);
+    end_bare(*event, chores);
 }
 
 // The driver's own blocking call is quicker than an event and a wait. Other threads go on
@@ -240,7 +254,7 @@ void run_blocking(Lane& lane, const Command& command, const EventPointer& event,
         Chores chores;
         const std::scoped_lock lock(lane.scheduler->mutex);
         lane.finished = std::max(lane.finished, behind);
-        end_event(*event, CL_COMPLETE, chores);
+        end_bare(*event, chores);
     }
     if (refusal)
         std::rethrow_exception(refusal);
@@ -338,6 +352,8 @@ EventPointer submit(Lane& lane, Command&& command) {
             return nullptr;
         }
         lane.next_stride = lane.sent + lane.stride;
+        if (command.own_work != nullptr)
+            command.own_work(command);
         event = new_event(lane, command, recorded);
         for (const EventPointer& named : command.after)
             follow(event, named, true);

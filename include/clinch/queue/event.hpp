@@ -39,7 +39,7 @@ private:
 /// while it is open, it fails.
 class CLINCH_API UserEvent : public Event {
 public:
-    /// A closed gate.
+    /// An event that is open until it is completed or failed.
     explicit UserEvent(const Context& context, Caller caller = {});
     /// Lets the waiting commands run.
     void complete(Caller caller = {}) const;

@@ -11,7 +11,7 @@ struct QueueState;
 /// Whether a queue runs its commands one after another.
 enum class QueueOrder : std::uint8_t {
     in_order,     ///< One after another.
-    out_of_order, ///< In any order that keeps each buffer's uses and the wait lists in order.
+    out_of_order, ///< In any order that respects writes to memory and the wait lists.
 };
 
 /// A stream of commands to one device. The last handle to go waits for them.
