@@ -10,8 +10,8 @@
 #include <link.h>
 #include <unistd.h>
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("hidden")]] void* __dso_handle;
+// Under another name, since the compiler may have declared it already.
+extern "C" [[gnu::visibility("hidden")]] void* clinch_dso_handle __asm__("__dso_handle");
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -42,7 +42,7 @@ void end_child(int status) noexcept {
             return 1;
         },
         &program);
-    abi::__cxa_finalize(static_cast<void*>(&__dso_handle));
+    abi::__cxa_finalize(static_cast<void*>(&clinch_dso_handle));
     run_handlers_of(program);
     std::cout.flush();
     std::clog.flush();

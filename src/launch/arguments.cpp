@@ -336,7 +336,7 @@ private:
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
             settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
-        if (is_misaligned(*state->memory))
+        if (state->memory->host != 0 && (is_misaligned(*state->memory) || state->has_faulty_part()))
             use_aligned_copy_of(*state);
         else
             set_memory(state->storage, p.writes);

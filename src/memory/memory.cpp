@@ -154,11 +154,17 @@ bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writ
     });
 }
 
+bool BufferState::has_faulty_part() const {
+    return memory->host != 0 && storage->whole &&
+           habits_of(queue.device()).wrapped_needs_whole_buffers;
+}
+
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
     const std::size_t first = offset + from;
     const Device& device = queue.device();
     const Habits& habits = habits_of(device);
-    if (habits.needs_whole_buffers || (habits.prefers_whole_buffers && !memory->has_mappings()))
+    if (habits.needs_whole_buffers || (habits.wrapped_needs_whole_buffers && memory->host != 0) ||
+        (habits.prefers_whole_buffers && !memory->has_mappings()))
         return {storage, memory->storage->handle.get(), first};
     const std::size_t all = storage->end - storage->begin;
     if (count == all || !memory->has_mappings() ||

@@ -88,6 +88,8 @@ struct BufferState {
     StoragePointer storage;         // the memory's, or a sub-buffer for a slice
     std::size_t offset = 0, bytes = 0;
 
+    // Whether it is a slice whose sub-buffer no command may name.
+    bool has_faulty_part() const;
     // For a transfer. While other bytes of the storage are mapped, any use of it is undefined, so
     // then a sub-buffer is made for the purpose.
     Place place(std::size_t from, std::size_t count, Caller caller) const;

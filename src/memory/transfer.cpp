@@ -56,9 +56,15 @@ void copy(const BufferState& from, const BufferState& to, std::size_t bytes, Cal
             .work = [=](Steps& steps) { copy_step(steps, source, target, bytes); }});
 }
 
+Place place_to_map(const BufferState& buffer) {
+    if (buffer.has_faulty_part())
+        return {buffer.storage, buffer.memory->storage->handle.get(), buffer.offset};
+    return {buffer.storage, buffer.storage->handle.get(), 0};
+}
+
 // If the driver turns it down, the range stays mapped, and later commands on it are refused.
 void unmap(const BufferState& buffer, const Memory::Mapped& range, void* data) {
-    const auto work = [handle = buffer.storage->handle.get(), data](Steps& steps) {
+    const auto work = [handle = place_to_map(buffer).handle, data](Steps& steps) {
         steps([&](const Slot& s) {
             return loaded_api().clEnqueueUnmapMemObject(s.queue, handle, data, s.count, s.waits,
                                                         s.event);
@@ -150,14 +156,15 @@ HostMemory RawBuffer::map(bool writable, Caller caller) const {
         return {};
     state->refuse_if_mapped(0, bytes(), writable, caller);
     const Memory::Mapped range{state->offset, bytes(), writable};
+    const Place place = place_to_map(*state);
     void* data = nullptr;
     const auto work = [&](Steps& steps) {
         steps([&](const Slot& s) {
             cl_int code = CL_SUCCESS;
-            data =
-                loaded_api().clEnqueueMapBuffer(s.queue, state->storage->handle.get(), s.blocking,
-                                                writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ,
-                                                0, range.bytes, s.count, s.waits, s.event, &code);
+            data = loaded_api().clEnqueueMapBuffer(
+                s.queue, place.handle, s.blocking,
+                writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, place.offset, range.bytes,
+                s.count, s.waits, s.event, &code);
             return code;
         });
     };

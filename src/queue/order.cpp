@@ -7,7 +7,6 @@
 namespace clinch::inline v1::detail {
 namespace {
 
-using Entry = History::Entry;
 using Role = Command::Role;
 
 constexpr std::size_t most_entries = 64;
@@ -26,26 +25,26 @@ bool conflict(const Claim& a, const Claim& b) {
     return (a.writes || b.writes) && a.begin < b.end && b.begin < a.end;
 }
 
-bool spoils(const Entry& entry) {
+bool spoils(const PastUse& entry) {
     return entry.claim.writes && entry.event && has_untold_failure(*entry.event) &&
            !entry.event->failure->named;
 }
 
-bool is_over(const Entry& entry) {
+bool is_over(const PastUse& entry) {
     if (!entry.event)
         return entry.number <= entry.lane->finished;
     return entry.event->ended() && !spoils(entry) && unfinished_before(*entry.event).empty();
 }
 
 // Whether a new command of the lane comes after the entry's with no help.
-bool is_ahead_on(const Lane& lane, const Entry& entry) {
+bool is_ahead_on(const Lane& lane, const PastUse& entry) {
     return entry.event ? lane.orders(*entry.event) && !entry.event->failure
                        : entry.lane.get() == &lane;
 }
 
 template <class Predicate>
 void forget(History& history, const Lane& lane, Chores& chores, Predicate predicate) {
-    std::erase_if(history.entries, [&](const Entry& entry) {
+    std::erase_if(history.entries, [&](const PastUse& entry) {
         if (!predicate(entry))
             return false;
         if (entry.event)
@@ -57,7 +56,7 @@ void forget(History& history, const Lane& lane, Chores& chores, Predicate predic
 }
 
 // An event that ends no earlier than the entry's command.
-EventPointer event_after(const Entry& entry, Chores& chores) {
+EventPointer event_after(const PastUse& entry, Chores& chores) {
     if (entry.event)
         return entry.event;
     Lane& lane = *entry.lane;
@@ -82,7 +81,7 @@ bool tidy_uses(const Lane& lane, const Command& command, Chores& chores) {
         forget(history, lane, chores, is_over);
         history.crowded = history.entries.size() > most_entries;
         const Claim claim = claim_of(use, *lane.scheduler);
-        for (const Entry& entry : history.entries) {
+        for (const PastUse& entry : history.entries) {
             if (!conflict(claim, entry.claim) || is_ahead_on(lane, entry))
                 continue;
             plain = false;
@@ -103,7 +102,7 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
         History& history = *use.footprint->history;
         const Claim claim = claim_of(use, *lane.scheduler);
         // Whoever would follow an entry that goes now follows this command, and so that one too.
-        const auto is_replaced = [&](const Entry& entry) {
+        const auto is_replaced = [&](const PastUse& entry) {
             const bool earlier_read = !entry.claim.writes && lane.in_order &&
                                       entry.lane.get() == &lane &&
                                       !(entry.event && entry.event->is_bare);
@@ -111,9 +110,9 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
                    (claim.writes || earlier_read);
         };
         // A loop of launches on one queue only counts on.
-        if (Entry* only = history.entries.data(); !event && history.entries.size() == 1 &&
-                                                  !only->event && only->lane.get() == &lane &&
-                                                  is_replaced(*only)) {
+        if (PastUse* only = history.entries.data(); !event && history.entries.size() == 1 &&
+                                                    !only->event && only->lane.get() == &lane &&
+                                                    is_replaced(*only)) {
             only->claim = claim;
             only->number = lane.sent + 1;
             continue;
@@ -136,7 +135,7 @@ void follow(const EventPointer& event, const EventPointer& earlier, bool shares_
 void follow_uses(Lane& lane, const Command& command, const EventPointer& event, Chores& chores) {
     for (const Use& use : command.uses) {
         const Claim claim = claim_of(use, *lane.scheduler);
-        for (const Entry& entry : use.footprint->history->entries) {
+        for (const PastUse& entry : use.footprint->history->entries) {
             if (!conflict(claim, entry.claim) || (!entry.event && entry.lane.get() == &lane))
                 continue;
             // A checkpoint fails only with its queue, and so for the commands that have no event.
@@ -230,7 +229,7 @@ void leave_running(Lane& lane, const Command& command, const EventPointer& event
     }
     const std::uint64_t number = ++lane.sent;
     for (const Use& use : command.uses)
-        for (Entry& entry : use.footprint->history->entries)
+        for (PastUse& entry : use.footprint->history->entries)
             if (entry.event == event)
                 entry = {entry.claim, entry.lane, number, nullptr};
     end_bare(*event, chores);
@@ -380,7 +379,7 @@ std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footpr
     std::vector<EventPointer> events;
     Chores chores;
     const std::scoped_lock lock(scheduler.mutex);
-    for (const Entry& entry : footprint.history->entries)
+    for (const PastUse& entry : footprint.history->entries)
         if (conflict({footprint.begin, footprint.end, writes}, entry.claim) && !is_over(entry))
             events.push_back(event_after(entry, chores));
     return events;
@@ -410,7 +409,7 @@ bool is_free_for(Lane& lane, const History& history) {
     const std::scoped_lock lock(lane.scheduler->mutex);
     // Behind a gate, a use may yet fail, and its memory's next owner has no part in that.
     const bool gated = lane.scheduler->may_have_gates() && lane.finished < lane.last_waiting;
-    return std::ranges::all_of(history.entries, [&](const Entry& entry) {
+    return std::ranges::all_of(history.entries, [&](const PastUse& entry) {
         return is_over(entry) || (!gated && is_ahead_on(lane, entry));
     });
 }

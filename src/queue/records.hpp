@@ -130,15 +130,16 @@ struct Claim {
     bool writes;
 };
 
+struct PastUse {
+    Claim claim;
+    std::shared_ptr<Lane> lane;
+    std::uint64_t number; // on the lane, if it has no event
+    EventPointer event;
+};
+
 // Guarded by the scheduler's mutex.
 struct History {
-    struct Entry {
-        Claim claim;
-        std::shared_ptr<Lane> lane;
-        std::uint64_t number; // on the lane, if it has no event
-        EventPointer event;
-    };
-    std::vector<Entry> entries;
+    std::vector<PastUse> entries;
     bool crowded = false;      // the next use counts as a write of all of it, and replaces them all
     unsigned wants_events = 0; // for so many more uses, since it has crossed queues
 };

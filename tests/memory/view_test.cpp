@@ -247,3 +247,20 @@ TEST_F(Views, AnExceptionDoesNotLeaveWrappedMemoryWaitingForAGate) {
     EXPECT_EQ(store, std::vector(16, 2));
     EXPECT_ERROR(Error, engine().finish(), "increment", "a user event");
 }
+
+TEST_F(Views, KernelsOnWrappedMemoryAndOnItsSlicesSeeEachOther) {
+    const auto increment = engine().build(increment_source).kernel("increment");
+    std::vector<int> host(3 * step());
+    {
+        const auto whole = engine().wrap(std::span(host));
+        const auto middle = whole.slice(step(), step());
+        for (int i = 0; i < 3; ++i) {
+            increment(middle.size(), middle);
+            increment(whole.size(), whole);
+            middle.map()[0] += 10;
+        }
+    }
+    EXPECT_EQ(host[0], 3);
+    EXPECT_EQ(host[step()], 36);
+    EXPECT_EQ(host[step() + 1], 6);
+}
