@@ -6,6 +6,7 @@
 #include "memory/transfer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -157,8 +158,8 @@ public:
             return false;
         // Lending a coarse block to the device is a write of its own.
         checked_.uses.push_back({block, writes || block->coarse});
-        if (block->coarse && std::ranges::count(settings_.coarse_blocks, block) == 0)
-            settings_.coarse_blocks.push_back(block);
+        if (block->coarse && std::ranges::count(settings_.more().coarse_blocks, block) == 0)
+            settings_.more().coarse_blocks.push_back(block);
         return true;
     }
 
@@ -244,43 +245,57 @@ private:
         return true;
     }
 
-    void set(std::size_t size, std::uint64_t word, std::optional<std::uint64_t> bits) {
+    void set(std::size_t size, std::uint64_t word, Held bits) {
+        // Field by field: copying a struct that was just written stalls the processor.
+        Setting& setting = settings_.each.emplace_back();
+        setting.kind = arg_->kind;
+        setting.type = arg_->type;
+        setting.size = size;
+        setting.word = word;
         // Without a signature, the same bits may mean something else next time.
-        settings_.each.push_back({arg_->kind, arg_->type, size, word,
-                                  parameter().kind != Takes::unknown ? bits : std::nullopt});
+        setting.bits.valid = bits.valid && parameter().kind != Takes::unknown;
+        setting.bits.bits = bits.bits;
     }
 
     template <class Pointer>
-    void set_pointer(Pointer pointer, std::optional<std::uint64_t> bits) {
+    void set_pointer(Pointer pointer, Held bits) {
         std::uint64_t word = 0;
         std::memcpy(&word, static_cast<const void*>(&pointer), sizeof(void*));
         set(sizeof(void*), word, bits);
     }
 
     void set_null() {
-        set_pointer(cl_mem{}, 0);
+        set_pointer(cl_mem{}, {true, 0});
         settings_.each.back().kind = Arg::Kind::null;
     }
 
     void set_memory(const StoragePointer& storage, bool writes) {
-        set_pointer(storage->handle.get(), storage->identity);
-        checked_.uses.push_back({storage, writes});
+        set_pointer(storage->handle.get(), {true, storage->identity});
+        Use& use = checked_.uses.emplace_back();
+        use.footprint = storage;
+        use.writes = writes;
         ++memory_objects_;
     }
 
     void set_value(const void* data, std::size_t size) {
         std::uint64_t word = 0;
         if (size > sizeof word) {
-            set(size, settings_.large_values.size(), std::nullopt);
-            settings_.large_values.append(static_cast<const char*>(data), size);
+            set(size, settings_.more().large_values.size(), {});
+            settings_.more().large_values.append(static_cast<const char*>(data), size);
             return;
         }
-        std::memcpy(&word, data, size);
-        set(size, word, parameter().base != Base::any ? std::optional(word) : std::nullopt);
+        if (size == sizeof(std::uint32_t) && std::endian::native == std::endian::little) {
+            std::uint32_t half_word = 0; // the common size, without a call
+            std::memcpy(&half_word, data, sizeof half_word);
+            word = half_word;
+        } else {
+            std::memcpy(&word, data, size);
+        }
+        set(size, word, {parameter().base != Base::any, word});
     }
 
     void stand_in(const BufferState& original, const BufferState& copy, bool written) {
-        const StandIn& added = settings_.stand_ins.emplace_back(
+        const StandIn& added = settings_.more().stand_ins.emplace_back(
             StandIn{original.place(0, original.bytes, caller_), copy.place(0, copy.bytes, caller_),
                     original.bytes, written});
         checked_.uses.push_back({added.original.storage, written});
@@ -355,10 +370,18 @@ private:
     // Arguments that share the user's memory share the copy, so that they still see each other.
     void use_aligned_copy_of(const BufferState& buffer) {
         const Memory& memory = *buffer.memory;
-        RawBuffer& whole = checked_.aligned_copies[{memory.host, memory.bytes}];
-        if (!whole.state)
-            whole =
-                RawBuffer::allocate(queue_, {memory.bytes, 1}, Access::read_write, false, caller_);
+        auto& copies = checked_.aligned_copies;
+        const auto known = std::ranges::find_if(copies, [&](const auto& each) {
+            return each.first == memory.host && each.second.bytes() == memory.bytes;
+        });
+        const RawBuffer whole =
+            known != copies.end()
+                ? known->second
+                : copies
+                      .emplace_back(memory.host,
+                                    RawBuffer::allocate(queue_, {memory.bytes, 1},
+                                                        Access::read_write, false, caller_))
+                      .second;
         const RawBuffer copy = whole.slice(buffer.offset, {buffer.bytes, 1}, caller_);
         stand_in(buffer, *copy.state, parameter().writes && memory.access != Access::read_only);
         set_memory(copy.state->storage, true);
@@ -376,7 +399,7 @@ private:
                                arg_->count, size, taken, device_.local_memory(), device_.name()));
         const std::size_t bytes = std::max<std::size_t>(arg_->count, 1) * size;
         local_bytes_ += bytes;
-        set(bytes, 0, bytes);
+        set(bytes, 0, {true, bytes});
     }
 
     void shared() {
@@ -393,7 +416,7 @@ private:
             reject(CL_INVALID_ARG_VALUE,
                    fmt::format("the address is not aligned to the {} bytes of a {}", p.size,
                                builtin_type(p.base, p.lanes).name));
-        set_pointer(arg_->data, std::nullopt);
+        set_pointer(arg_->data, {});
     }
 
     void image() {
@@ -428,8 +451,8 @@ private:
     void sampler() {
         const auto& state = *static_cast<const SamplerState*>(arg_->data);
         check_context(state.context);
-        settings_.samplers.push_back(state.shared_from_this());
-        set_pointer(state.handle.get(), std::nullopt);
+        settings_.more().samplers.push_back(state.shared_from_this());
+        set_pointer(state.handle.get(), {});
     }
 
     struct ImageCopy {
@@ -487,7 +510,7 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
                    "this context",
                    instance.core.name);
     instance.handed_out = true; // it keeps the list, so it must serve no other Kernel
-    checked.settings.reached = kernel.reached;
+    checked.settings.more().reached = kernel.reached;
     return checked;
 }
 
@@ -497,7 +520,7 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
     for (cl_uint index = 0; index < settings.each.size(); ++index) {
         const Setting& setting = settings.each[index];
         Held& held = raw.held[index];
-        if (remember && held.valid && held.bits == setting.bits)
+        if (remember && held.valid && setting.bits.valid && held.bits == setting.bits.bits)
             continue;
         held.valid = false;
         const void* data = &setting.word;
@@ -506,7 +529,7 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
         else if (setting.kind == Arg::Kind::svm)
             std::memcpy(static_cast<void*>(&data), &setting.word, sizeof data);
         else if (setting.size > sizeof setting.word)
-            data = &settings.large_values[static_cast<std::size_t>(setting.word)];
+            data = &settings.extras->large_values[static_cast<std::size_t>(setting.word)];
         const cl_int code =
             setting.kind == Arg::Kind::svm
                 ? cl.clSetKernelArgSVMPointer.pointer(raw.handle.get(), index, data)
@@ -517,12 +540,13 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
                                         describe({setting.kind, setting.type}),
                                         error_meaning(code)),
                             caller);
-        held = {setting.bits.has_value(), setting.bits.value_or(0)};
+        held = setting.bits;
     }
-    if (!settings.reached.empty())
+    if (settings.reaches())
         check(cl.clSetKernelExecInfo(raw.handle.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                     settings.reached.size() * sizeof(void*),
-                                     static_cast<const void*>(settings.reached.data()), caller),
+                                     settings.extras->reached.size() * sizeof(void*),
+                                     static_cast<const void*>(settings.extras->reached.data()),
+                                     caller),
               "naming the shared memory that a kernel reaches", caller);
 }
 

@@ -12,7 +12,7 @@ struct Setting {
     std::size_t size;
     // The value, handle or address; for a value that is larger, where it starts in `large_values`.
     std::uint64_t word;
-    std::optional<std::uint64_t> bits; // if equal to the last launch's, it need not be set again
+    Held bits; // if valid and the same as at the last launch, it need not be set again
 };
 
 // Memory that the kernel cannot be given as it is. It works on a copy, which is filled before the
@@ -23,22 +23,31 @@ struct StandIn {
     bool written;
 };
 
-// What a launch needs of its arguments when it is issued. The command's uses keep their memory.
-struct Settings {
-    std::vector<Setting> each;
+// What few launches have.
+struct Extras {
     std::string large_values;
     std::vector<std::shared_ptr<const SamplerState>> samplers;
     std::vector<const void*> reached;
     std::vector<std::shared_ptr<const SvmBlock>> coarse_blocks;
     std::vector<StandIn> stand_ins;
+};
+
+// What a launch needs of its arguments when it is issued. The command's uses keep their memory.
+struct Settings {
+    std::vector<Setting> each;
+    std::shared_ptr<Extras> extras;   // null if there are none
     std::size_t largest_constant = 0; // the bytes of a buffer
+
+    Extras& more() { return *(extras ? extras : extras = std::make_shared<Extras>()); }
+    bool reaches() const noexcept { return extras && !extras->reached.empty(); }
 };
 
 struct CheckedArguments {
     Settings settings;
     std::vector<Use> uses;
-    // The stand-ins' buffers, which must stay out of the pool until the launch is submitted.
-    std::map<std::pair<std::uintptr_t, std::size_t>, RawBuffer> aligned_copies;
+    // The stand-ins' buffers, by the address of the memory that they stand for. They must stay out
+    // of the pool until the launch is submitted.
+    std::vector<std::pair<std::uintptr_t, RawBuffer>> aligned_copies;
 };
 
 // Takes no lock that a launch holds, and may compile a probe.

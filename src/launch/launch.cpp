@@ -24,26 +24,35 @@ struct LaunchWork {
     Caller caller;
     bool shared; // the user had the raw kernel when this was made
 
+    void operator()(Steps& steps) const try {
+        if (settings.extras)
+            run_with(*settings.extras, steps);
+        else
+            run_kernel(steps);
+    } catch (const Error& error) {
+        blame_limits(error, instance->core, settings.largest_constant, grid,
+                     instance->program->module.target.device, caller);
+        throw;
+    }
+
     // Coarse-grained shared memory is the device's only for the length of the launch.
-    void operator()(Steps& steps) const {
+    void run_with(const Extras& extras, Steps& steps) const {
         std::size_t lent = 0;
         const auto take_back = [&] {
             while (lent != 0)
-                settings.coarse_blocks[--lent]->to_host(steps);
+                extras.coarse_blocks[--lent]->to_host(steps);
         };
         try {
-            for (; lent < settings.coarse_blocks.size(); ++lent)
-                settings.coarse_blocks[lent]->to_device(steps);
-            for (const StandIn& each : settings.stand_ins)
+            for (; lent < extras.coarse_blocks.size(); ++lent)
+                extras.coarse_blocks[lent]->to_device(steps);
+            for (const StandIn& each : extras.stand_ins)
                 copy_step(steps, each.original, each.copy, each.bytes, Steps::Timed::no);
             run_kernel(steps);
-            for (const StandIn& each : settings.stand_ins)
+            for (const StandIn& each : extras.stand_ins)
                 if (each.written)
                     copy_step(steps, each.copy, each.original, each.bytes, Steps::Timed::no);
-        } catch (const Error& error) {
+        } catch (...) {
             best_effort(take_back);
-            blame_limits(error, instance->core, settings.largest_constant, grid,
-                         instance->program->module.target.device, caller);
             throw;
         }
         take_back();
@@ -61,7 +70,7 @@ struct LaunchWork {
         }
         RawKernel spare = instance->core.take_raw(instance->program->module, caller);
         enqueue(steps, spare, true);
-        if (settings.reached.empty()) // or else it keeps the list
+        if (!settings.reaches()) // or else it keeps the list
             instance->core.give_back(std::move(spare));
     }
 

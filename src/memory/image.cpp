@@ -236,7 +236,8 @@ Image::Image(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat
              Access access, Caller caller)
     : Image(create(queue, kind, size, format, access, nullptr, caller)) {
     Command zero = fill_command(*state_, {}, caller);
-    zero.essential = true;
+    zero.essential = zero.passes_held = true;
+    state_->memory->is_own_image = true;
     detail::submit(detail::lane_of(queue), std::move(zero));
 }
 

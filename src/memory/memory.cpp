@@ -80,8 +80,21 @@ Memory::~Memory() {
         return;
     if (wraps_host)
         best_effort([&] { bring_back(); });
-    if (counted && driver_alive())
-        best_effort([&] { state_of(context).service<BufferPool>().give_back(*this); });
+    if (!driver_alive())
+        return;
+    best_effort([&] {
+        ContextState& owner = state_of(context);
+        std::vector<StoragePointer> released;
+        if (counted)
+            released = owner.service<BufferPool>().give_back(*this);
+        else if (is_own_image)
+            released = {storage};
+        // The driver keeps them for their commands, so they count for the pace of those.
+        constexpr std::size_t worth_counting = 64 << 10;
+        for (const StoragePointer& each : released)
+            if (each->end > worth_counting)
+                keep_for_users(*owner.scheduler, *each, nullptr, each->end);
+    });
 }
 
 // The device may hold the newest contents, and may still be using the user's memory.
@@ -95,7 +108,8 @@ void Memory::bring_back() const {
                               .uses = {{whole, true}},
                               .work = [enqueue](Steps& steps) { steps(enqueue); },
                               .want_event = true,
-                              .essential = true});
+                              .essential = true,
+                              .passes_held = true});
     };
     cl_mem handle = storage->handle.get();
     const EventPointer mapped = submit_step("map", [data, handle, count = bytes](const Slot& s) {
@@ -112,7 +126,7 @@ void Memory::bring_back() const {
         });
     };
     // A later callback may be the one to open the gate.
-    if (in_callback() && is_blocked(*lane)) {
+    if (in_callback() && is_blocked(*mapped)) {
         call_back(*mapped,
                   [unmap, data](cl_int) {
                       if (*data != nullptr)
@@ -129,7 +143,7 @@ void Memory::bring_back() const {
         return;
     // Another thread may have put a gate on the queue meanwhile.
     const EventPointer unmapped = unmap();
-    if (is_blocked(*lane))
+    if (is_blocked(*unmapped))
         see_through(*unmapped);
     else
         wait_quietly(*unmapped);

@@ -53,18 +53,17 @@ std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, 
     return memory;
 }
 
-void BufferPool::give_back(const Memory& memory) {
-    std::vector<StoragePointer> removed;
+std::vector<StoragePointer> BufferPool::give_back(const Memory& memory) {
     const std::scoped_lock lock(mutex_);
     stats_.live_bytes -= memory.bytes;
     if (!memory.pooled || memory.raw || memory.bytes > stats_.cap || memory.has_mappings())
-        return;
+        return {memory.storage};
     const Key key{memory.bytes, memory.access};
     idle_.push_back({key, memory.storage});
     by_size_.emplace(key, std::prev(idle_.end()));
     stats_.idle_bytes += memory.bytes;
     ++stats_.idle_buffers;
-    removed = shrink_to(stats_.cap);
+    return shrink_to(stats_.cap);
 }
 
 std::vector<StoragePointer> BufferPool::shrink_to(std::size_t bytes) {

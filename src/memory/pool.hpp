@@ -17,7 +17,8 @@ public:
     // A buffer from the pool, or else from the driver. With `contents`, always from the driver.
     std::shared_ptr<Memory> take(const Queue& queue, std::size_t bytes, Access access,
                                  const void* contents, Caller caller);
-    void give_back(const Memory& memory);
+    // Returns what the pool does not keep: this, or older buffers that make room for it.
+    std::vector<StoragePointer> give_back(const Memory& memory);
     void relieve() override;
     void set_cap(std::size_t bytes);
     PoolStats stats();

@@ -76,7 +76,9 @@ void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size, std:
                                     .caller = caller,
                                     .bytes = bytes,
                                     .work = [&](Steps& steps) { block->to_host(steps); },
-                                    .blocking = true});
+                                    .blocking = true,
+                                    .essential = true,
+                                    .passes_held = true});
     } catch (...) {
         api().clSVMFree(context.handle.get(), data);
         throw;

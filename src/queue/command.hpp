@@ -57,6 +57,8 @@ struct Command {
     bool want_event = false;
     bool essential = false;  // it runs whatever failed before it, as zeroing and unmapping must
     bool beside_raw = false; // the user's next raw call must come after it, so it is not held
+    // It writes, and need follow only its memory: it passes the held commands of its queue.
+    bool passes_held = false;
     EventPointer started_by = {};          // the first of several commands that make one activity
     std::shared_ptr<const void> keep = {}; // host memory that lives until it has ended
     std::size_t kept_bytes = 0;

@@ -14,8 +14,8 @@ std::string title_of(const EventState& event) {
 
 // The first failure of those that led to this one.
 std::string cause_of(const EventState& event) {
-    if (event.abandoned)
-        return "the last handle to a user event went before it was completed";
+    if (const char* why = event.why_failed)
+        return why;
     const Failure& failure = *event.failure;
     return !failure.cause.empty()
                ? failure.cause
@@ -101,7 +101,7 @@ void throw_failure(EventState& event, Caller caller) {
         std::rethrow_exception(failure.refusal);
     if (event.lane)
         throw_failure(*event.lane, failure.code, title_of(event), caller, failure.cause);
-    if (event.abandoned)
+    if (event.why_failed != nullptr)
         throw Error(failure.code, cause_of(event), caller);
     throw_failure(failure.code, event.name, caller);
 }

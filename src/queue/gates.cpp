@@ -102,15 +102,17 @@ void abandon_user_event(EventState& event) noexcept {
     if (!driver_alive() || event.exposed || event.ended())
         return;
     best_effort([&] {
-        event.abandoned = true;
+        event.why_failed = "the last handle to a user event went before it was completed";
         end_user_event(event, CL_INVALID_EVENT);
     });
 }
 
 void fail_user_events_before(EventState& event) {
     for (const EventPointer& each : foreign_before(event, Through::held_and_issued))
-        if (each->is_user && !each->exposed)
-            end_user_event(*each, CL_INVALID_OPERATION);
+        if (each->is_user && !each->exposed) {
+            each->why_failed = "an exception dropped wrapped memory that waited for a user event";
+            end_user_event(*each, CL_INVALID_EVENT);
+        }
 }
 
 EventPointer adopt_event(std::shared_ptr<Scheduler> scheduler, Handle<cl_event> handle) {
@@ -169,6 +171,13 @@ bool is_gated(Lane& lane) {
                       [](const EventPointer& each) { return !each->ended(); });
     lock.unlock();
     return is_behind_gate(*last);
+}
+
+bool is_blocked(EventState& event) {
+    if (const std::scoped_lock lock(event.scheduler->mutex);
+        event.held() && event.behind_user_event)
+        return true;
+    return is_behind_gate(event);
 }
 
 bool is_blocked(Lane& lane) {

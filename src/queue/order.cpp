@@ -149,9 +149,10 @@ void follow_uses(Lane& lane, const Command& command, const EventPointer& event, 
 
 // Puts the event among the lane's held commands, or makes it ready.
 void line_up(Lane& lane, const Command& command, const EventPointer& event, Chores& chores) {
-    if (lane.barrier)
+    if (lane.barrier && !command.passes_held)
         follow(event, lane.barrier, !command.essential);
-    if (lane.in_order || command.role == Role::marker || command.role == Role::barrier) {
+    if ((lane.in_order && !command.passes_held) || command.role == Role::marker ||
+        command.role == Role::barrier) {
         for (const EventPointer& earlier : lane.held)
             if (earlier->held())
                 follow(event, earlier, false);
@@ -279,7 +280,7 @@ void see_off(Lane& lane, EventState& event, bool blocking, bool beside_raw, Call
         wait_quietly(event);
         settle(lane, caller);
         wait(event, caller);
-    } else if (!event.held()) {
+    } else {
         pace(lane, own_bytes);
     }
 }
@@ -392,7 +393,8 @@ void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
     for (const EventPointer& event : events) {
         if (event->ended())
             continue;
-        event->kept.push_back(object);
+        if (object)
+            event->kept.push_back(object);
         if (!event->held()) {
             event->kept_bytes += bytes;
             event->lane->kept_bytes += bytes;

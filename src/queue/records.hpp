@@ -76,8 +76,8 @@ struct EventState : std::enable_shared_from_this<EventState> {
     std::shared_ptr<const int> gate_token;
     bool behind_user_event = false; // it is held, and not just until another thread's call returns
 
-    std::atomic<bool> exposed{false};   // the user has its raw handle, and may end it with that
-    std::atomic<bool> abandoned{false}; // a user event that was open when its last handle went
+    std::atomic<bool> exposed{false}; // the user has its raw handle, and may end it with that
+    std::atomic<const char*> why_failed{nullptr}; // of a user event that Clinch has failed
 
     bool held() const noexcept { return phase == Phase::held; }
     bool ended() const noexcept { return phase == Phase::ended; }

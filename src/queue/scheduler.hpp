@@ -81,6 +81,8 @@ EventPointer pointer_to(const Event& event);
 
 // CL_COMPLETE or an error code if it has ended, and else a positive status. Does not wait.
 cl_int status_of(EventState& event);
+// Whether it is behind an open user event or gate.
+bool is_blocked(EventState& event);
 void wait(EventState& event, Caller caller);
 // Waits until nothing that the command followed uses memory any more, and throws no failure.
 void wait_quietly(EventState& event);
@@ -96,7 +98,7 @@ std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) n
 
 // Events that end after the uses so far that a new one of these bytes would follow.
 std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footprint, bool writes);
-// Keeps an object, which stands for `bytes` of memory, until all uses so far have ended.
+// Until all uses so far have ended, keeps an object, if any, and counts `bytes` for the pace.
 void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
                     const std::shared_ptr<const void>& object, std::size_t bytes);
 // Whether all uses are known to have ended well.

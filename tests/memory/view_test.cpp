@@ -1,5 +1,6 @@
 // Slices, images over buffers and wrapped memory, in every command that takes them.
 #include "support/fake.hpp"
+#include "support/waiting.hpp"
 
 #include <numeric>
 
@@ -263,4 +264,23 @@ TEST_F(Views, KernelsOnWrappedMemoryAndOnItsSlicesSeeEachOther) {
     EXPECT_EQ(host[0], 3);
     EXPECT_EQ(host[step()], 36);
     EXPECT_EQ(host[step() + 1], 6);
+}
+
+TEST_F(Views, NewImagesAndWrappedMemoryDoNotWaitForAnUnrelatedGate) {
+    const Watchdog watchdog;
+    const auto increment = engine().build(increment_source).kernel("increment");
+    const auto held = engine().buffer<int>(4);
+    std::vector store(4, 1);
+    auto wrapped = engine().wrap(std::span(store));
+    increment(4, wrapped);
+    const clinch::UserEvent gate(engine().context());
+    increment.after({gate})(4, held);
+    wrapped = {};
+    EXPECT_EQ(store, std::vector(4, 2));
+    if (engine().device().has_images()) {
+        const auto image = engine().image(clinch::ImageKind::image1d, {1}, ints);
+        EXPECT_EQ(image.on(engine().new_queue()).download<int>(), std::vector(4, 0));
+    }
+    gate.complete();
+    EXPECT_EQ(held.download(), std::vector(4, 1));
 }

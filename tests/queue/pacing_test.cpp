@@ -79,6 +79,28 @@ TEST_DEFERRED(Pacing, TheBytesOfAsynchronousTransfersCount, "") {
     EXPECT_LT(runner.steps() * mebibytes, 384);
 }
 
+TEST_DEFERRED(Pacing, LaunchesWaitThoughEachIsHeldAtFirst, "") {
+    const auto increment = known_kernel(engine, "increment");
+    const auto data = engine.buffer<int>(4);
+    clinch::UserEvent last(engine.context());
+    const Runner runner(engine, 20'000, [&] {
+        const clinch::UserEvent next(engine.context());
+        increment.after({next})(4, data);
+        std::exchange(last, next).complete();
+    });
+    EXPECT_LT(runner.steps(), 6000);
+}
+
+TEST_DEFERRED(Pacing, TheBytesOfDroppedBuffersCount, "") {
+    constexpr int mebibytes = 8;
+    engine.pool().set_cap(0);
+    const auto increment = known_kernel(engine, "increment");
+    const Runner runner(engine, 64, [&] {
+        increment(4, engine.buffer<int>(mebibytes << 18, clinch::uninitialized));
+    });
+    EXPECT_LT(runner.steps() * mebibytes, 384);
+}
+
 using NoStall = OnDevice;
 
 TEST_BOTH(NoStall, BesideASlowLogHook) {
