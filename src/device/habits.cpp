@@ -32,7 +32,7 @@ Habits habits_of(const Platform& platform) {
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
                 .prefers_whole_buffers = true,
-                .wrapped_needs_whole_buffers = true,
+                .host_backed_needs_whole_buffers = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,

@@ -351,7 +351,8 @@ private:
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
             settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
-        if (state->memory->host != 0 && (is_misaligned(*state->memory) || state->has_faulty_part()))
+        if (state->memory->host_backed &&
+            (is_misaligned(*state->memory) || state->has_faulty_part()))
             use_aligned_copy_of(*state);
         else
             set_memory(state->storage, p.writes);
@@ -370,15 +371,17 @@ private:
     // Arguments that share the user's memory share the copy, so that they still see each other.
     void use_aligned_copy_of(const BufferState& buffer) {
         const Memory& memory = *buffer.memory;
+        const auto address =
+            memory.host != 0 ? memory.host : reinterpret_cast<std::uintptr_t>(&memory);
         auto& copies = checked_.aligned_copies;
         const auto known = std::ranges::find_if(copies, [&](const auto& each) {
-            return each.first == memory.host && each.second.bytes() == memory.bytes;
+            return each.first == address && each.second.bytes() == memory.bytes;
         });
         const RawBuffer whole =
             known != copies.end()
                 ? known->second
                 : copies
-                      .emplace_back(memory.host,
+                      .emplace_back(address,
                                     RawBuffer::allocate(queue_, {memory.bytes, 1},
                                                         Access::read_write, false, caller_))
                       .second;

@@ -32,7 +32,7 @@ bool copy_at_creation(const Queue& queue, std::size_t bytes) {
     constexpr std::size_t small = 256 << 10;
     return (bytes <= small && queue.device().unified_memory() && !recording() &&
             state_of(queue.context()).service<BufferPool>().may_copy_ahead(bytes)) ||
-           is_blocked(lane_of(queue));
+           is_gated(lane_of(queue));
 }
 
 } // namespace
@@ -46,7 +46,7 @@ RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, boo
                               Caller caller) {
     const std::size_t bytes = allocation_size(queue.device(), n, caller);
     // Behind a gate that fails, some drivers would fail the zeroing too.
-    if (zero && bytes != 0 && is_blocked(lane_of(queue))) {
+    if (zero && bytes != 0 && is_gated(lane_of(queue))) {
         const std::unique_ptr<void, void (*)(void*)> zeros(std::calloc(bytes, 1), std::free);
         if (!zeros)
             throw std::bad_alloc();
@@ -54,7 +54,7 @@ RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, boo
     }
     auto buffer = from_pool(queue, bytes, access, nullptr, caller);
     if (zero && bytes != 0)
-        fill_buffer(*buffer.state, {"", 1}, Essential::yes, caller);
+        fill_buffer(*buffer.state, {"", 1}, Fill::of_new_buffer, caller);
     return buffer;
 }
 
@@ -64,7 +64,15 @@ RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Ac
     if (copy_at_creation(queue, bytes))
         return from_pool(queue, bytes, access, data, caller);
     auto buffer = from_pool(queue, bytes, access, nullptr, caller);
-    buffer.write(data, 0, n, caller);
+    if (bytes == 0)
+        return buffer;
+    const Transfer transfer{*buffer.state, Direction::to_device,
+                            static_cast<std::byte*>(const_cast<void*>(data)), 0, bytes};
+    if (!stage(transfer, caller)) {
+        Command write = transfer.command(caller);
+        write.blocking = write.essential = write.passes_held = true;
+        submit(lane_of(queue), std::move(write));
+    }
     return buffer;
 }
 
@@ -80,6 +88,7 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access acc
             new_history(), bytes),
         access);
     memory->wraps_host = queue;
+    memory->host_backed = true;
     memory->host = reinterpret_cast<std::uintptr_t>(data);
     return view(queue, std::move(memory), 0, bytes);
 }

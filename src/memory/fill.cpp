@@ -30,8 +30,7 @@ void repeat_steps(Steps& steps, const Place& place, std::size_t seed, std::size_
     }
 }
 
-void fill_buffer(const BufferState& buffer, std::string_view element, Essential essential,
-                 Caller caller) {
+void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind, Caller caller) {
     const std::size_t bytes = buffer.bytes;
     const Place place = buffer.place(0, bytes, caller);
     Command command{.name = "fill",
@@ -39,7 +38,8 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Essential 
                     .caller = caller,
                     .bytes = bytes,
                     .uses = {{place.storage, true}},
-                    .essential = essential == Essential::yes};
+                    .essential = kind == Fill::of_new_buffer,
+                    .passes_held = kind == Fill::of_new_buffer};
     const bool uniform = element.find_first_not_of(element[0]) == std::string_view::npos;
     const std::string pattern(uniform ? element.substr(0, 1) : element);
     const Device& device = buffer.queue.device();
@@ -82,7 +82,7 @@ void RawBuffer::fill(const void* value, std::size_t size, Caller caller) const {
     if (bytes() == 0)
         return;
     state->refuse_if_mapped(0, bytes(), true, caller);
-    fill_buffer(*state, {static_cast<const char*>(value), size}, Essential::no, caller);
+    fill_buffer(*state, {static_cast<const char*>(value), size}, Fill::ordinary, caller);
 }
 
 } // namespace clinch::inline v1::detail

@@ -169,15 +169,16 @@ bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writ
 }
 
 bool BufferState::has_faulty_part() const {
-    return memory->host != 0 && storage->whole &&
-           habits_of(queue.device()).wrapped_needs_whole_buffers;
+    return memory->host_backed && storage->whole &&
+           habits_of(queue.device()).host_backed_needs_whole_buffers;
 }
 
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
     const std::size_t first = offset + from;
     const Device& device = queue.device();
     const Habits& habits = habits_of(device);
-    if (habits.needs_whole_buffers || (habits.wrapped_needs_whole_buffers && memory->host != 0) ||
+    if (habits.needs_whole_buffers ||
+        (habits.host_backed_needs_whole_buffers && memory->host_backed) ||
         (habits.prefers_whole_buffers && !memory->has_mappings()))
         return {storage, memory->storage->handle.get(), first};
     const std::size_t all = storage->end - storage->begin;
@@ -258,6 +259,7 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
                                       query<std::size_t>(caller, get, raw, CL_MEM_SIZE)),
             access);
         memory->raw = true;
+        memory->host_backed = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
         histories.keep(raw, memory->storage->history);
         return memory;
     });

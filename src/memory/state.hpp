@@ -68,6 +68,7 @@ public:
     Access access;
     bool counted = false;            // in the pool's live bytes
     bool pooled = false;             // goes back to the pool, unless `raw`
+    bool host_backed = false;        // it was made with a host pointer, to use or to copy
     bool is_own_image = false;       // made by Clinch, and not over a buffer
     std::uintptr_t host = 0;         // the address of the user's memory, if it wraps some
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory

@@ -21,11 +21,10 @@ struct Transfer {
 RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
                  std::size_t bytes);
 
-// Whether a command runs whatever failed before it.
-enum class Essential : bool { no, yes };
+// A new buffer is zeroed whatever is held, or has failed, before it.
+enum class Fill : bool { ordinary, of_new_buffer };
 
-void fill_buffer(const BufferState& buffer, std::string_view element, Essential essential,
-                 Caller caller);
+void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind, Caller caller);
 
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
                Steps::Timed timed = Steps::Timed::yes);

@@ -207,8 +207,6 @@ cl_int finish_issued(Lane& lane);
 void force_issue(EventState& event);
 // Whether the driver keeps an issued command behind a gate that is open.
 bool is_behind_gate(EventState& event);
-// Whether that is so for any of the lane's.
-bool is_gated(Lane& lane);
 // Sleeps while the host is too far ahead. `own_bytes` are kept for the newest command.
 void pace(Lane& lane, std::size_t own_bytes);
 [[noreturn]] void throw_failure(EventState& event, Caller caller);

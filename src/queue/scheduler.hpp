@@ -59,7 +59,9 @@ void close_lane(Lane& lane) noexcept;
 cl_command_queue expose(Lane& lane) noexcept;
 void flush(Lane& lane, Caller caller);
 void finish(Lane& lane, Caller caller);
-// Whether commands are behind an open user event or gate, so that a wait might never end.
+// Whether the driver keeps commands of the queue behind an open gate.
+bool is_gated(Lane& lane);
+// Whether that is so or they are held behind a user event, so that a wait might never end.
 bool is_blocked(Lane& lane);
 // Notices what has ended on every queue of the process.
 void retire_everywhere();
