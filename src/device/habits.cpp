@@ -31,8 +31,7 @@ Habits habits_of(const Platform& platform) {
                 .id_limit = INT32_MAX,
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
-                .prefers_whole_buffers = true,
-                .host_backed_needs_whole_buffers = true,
+                .fails_on_overlapping_slices = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,

@@ -351,8 +351,7 @@ private:
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
             settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
-        if (state->memory->host_backed &&
-            (is_misaligned(*state->memory) || state->has_faulty_part()))
+        if (state->storage->is_faulty || is_misaligned(*state->memory))
             use_aligned_copy_of(*state);
         else
             set_memory(state->storage, p.writes);

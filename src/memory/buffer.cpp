@@ -88,7 +88,6 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access acc
             new_history(), bytes),
         access);
     memory->wraps_host = queue;
-    memory->host_backed = true;
     memory->host = reinterpret_cast<std::uintptr_t>(data);
     return view(queue, std::move(memory), 0, bytes);
 }
@@ -143,7 +142,7 @@ RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const 
                "{}); read and write take any offset",
                device.name(), device.alignment(), region.origin, offset);
     return view(state->queue, state->memory, region.origin, region.size,
-                create_sub_buffer(*state->memory, region, state->queue, caller));
+                state->memory->slice(region, state->queue, caller));
 }
 
 RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {

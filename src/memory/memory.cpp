@@ -168,17 +168,36 @@ bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writ
     });
 }
 
-bool BufferState::has_faulty_part() const {
-    return memory->host_backed && storage->whole &&
-           habits_of(queue.device()).host_backed_needs_whole_buffers;
+StoragePointer Memory::slice(const cl_buffer_region& region, const Queue& queue, Caller caller) {
+    const auto made = std::make_shared<Storage>(
+        Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
+                               storage->handle.get(), cl_mem_flags{0},
+                               cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region),
+        storage, region.origin, region.size, queue);
+    if (!habits_of(queue.device()).fails_on_overlapping_slices)
+        return made;
+    StoragePointer next; // the first that ends after this begins
+    const std::scoped_lock lock(mutex_);
+    if (sound_slices_.size() >= 2 * swept_size_) {
+        std::erase_if(sound_slices_, [](const auto& entry) { return entry.second.expired(); });
+        swept_size_ = sound_slices_.size() + 1;
+    }
+    for (auto at = sound_slices_.upper_bound(made->begin); at != sound_slices_.end() && !next;)
+        if (next = at->second.lock(); !next)
+            at = sound_slices_.erase(at);
+    if (next && next->begin == made->begin && next->end == made->end)
+        return next;
+    made->is_faulty = next && next->begin < made->end;
+    if (!made->is_faulty)
+        sound_slices_[made->end] = made;
+    return made;
 }
 
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
     const std::size_t first = offset + from;
     const Device& device = queue.device();
     const Habits& habits = habits_of(device);
-    if (habits.needs_whole_buffers ||
-        (habits.host_backed_needs_whole_buffers && memory->host_backed) ||
+    if (habits.needs_whole_buffers || habits.fails_on_overlapping_slices ||
         (habits.prefers_whole_buffers && !memory->has_mappings()))
         return {storage, memory->storage->handle.get(), first};
     const std::size_t all = storage->end - storage->begin;
@@ -186,7 +205,7 @@ Place BufferState::place(std::size_t from, std::size_t count, Caller caller) con
         !memory->blocked_by_mapping(storage->begin, all, true))
         return {storage, storage->handle.get(), first - storage->begin};
     const std::size_t skipped = first % device.alignment();
-    const auto part = create_sub_buffer(*memory, {first - skipped, skipped + count}, queue, caller);
+    const auto part = memory->slice({first - skipped, skipped + count}, queue, caller);
     return {part, part->handle.get(), skipped};
 }
 
@@ -233,15 +252,6 @@ Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t
     return handle;
 }
 
-StoragePointer create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
-                                 const Queue& queue, Caller caller) {
-    return std::make_shared<Storage>(
-        Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
-                               whole.storage->handle.get(), cl_mem_flags{0},
-                               cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region),
-        whole.storage, region.origin, region.size, queue);
-}
-
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller) {
     auto handle = Handle<cl_mem>::retain(raw, caller);
     const auto& get = api().clGetMemObjectInfo;
@@ -259,7 +269,6 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
                                       query<std::size_t>(caller, get, raw, CL_MEM_SIZE)),
             access);
         memory->raw = true;
-        memory->host_backed = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
         histories.keep(raw, memory->storage->history);
         return memory;
     });

@@ -49,7 +49,6 @@ std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, 
     auto memory = std::make_shared<Memory>(queue.context(), std::move(storage), access);
     stats_.live_bytes += bytes;
     memory->counted = true;
-    memory->host_backed = contents != nullptr;
     memory->pooled = contents == nullptr;
     return memory;
 }

@@ -5,6 +5,7 @@
 #include <clinch/memory/image.hpp>
 
 #include <exception>
+#include <map>
 
 namespace clinch::inline v1::detail {
 
@@ -28,6 +29,7 @@ struct Storage : Footprint {
     std::shared_ptr<const Storage> whole; // of a view
     Handle<cl_mem> handle;
     std::uint64_t identity = next_identity();
+    bool is_faulty = false;            // a sub-buffer that no command may name
     std::shared_ptr<Scheduler> keeper; // set if the driver would free it under its commands
 };
 
@@ -55,6 +57,9 @@ public:
     Memory& operator=(const Memory&) = delete;
     ~Memory();
 
+    // A sub-buffer. Where the driver fails on overlapping ones, it is faulty if it overlaps a sound
+    // one, and is that one if it has the same bytes.
+    StoragePointer slice(const cl_buffer_region& region, const Queue& queue, Caller caller);
     void note_mapped(const Mapped& range);
     void note_unmapped(const Mapped& range);
     bool has_mappings() const noexcept { return mappings_ != 0; }
@@ -68,7 +73,6 @@ public:
     Access access;
     bool counted = false;            // in the pool's live bytes
     bool pooled = false;             // goes back to the pool, unless `raw`
-    bool host_backed = false;        // it was made with a host pointer, to use or to copy
     bool is_own_image = false;       // made by Clinch, and not over a buffer
     std::uintptr_t host = 0;         // the address of the user's memory, if it wraps some
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory
@@ -81,6 +85,8 @@ private:
     int exceptions_at_birth_ = std::uncaught_exceptions();
     mutable std::mutex mutex_;
     std::vector<Mapped> mapped_;
+    std::map<std::size_t, std::weak_ptr<const Storage>> sound_slices_; // by their ends
+    std::size_t swept_size_ = 1;
     std::atomic<std::size_t> mappings_{0};
 };
 
@@ -90,8 +96,6 @@ struct BufferState {
     StoragePointer storage;         // the memory's, or a sub-buffer for a slice
     std::size_t offset = 0, bytes = 0;
 
-    // Whether it is a slice whose sub-buffer no command may name.
-    bool has_faulty_part() const;
     // For a transfer. While other bytes of the storage are mapped, any use of it is undefined, so
     // then a sub-buffer is made for the purpose.
     Place place(std::size_t from, std::size_t count, Caller caller) const;
@@ -130,8 +134,6 @@ std::size_t allocation_size(const Device& device, Elements n, Caller caller);
 // clCreateBuffer, once more after emptying the pool if memory ran out.
 Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t bytes, void* host,
                              Caller caller);
-StoragePointer create_sub_buffer(const Memory& whole, const cl_buffer_region& region,
-                                 const Queue& queue, Caller caller);
 // The one Memory of a raw handle, which must be of the queue's context.
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller);
 // Notes that the user holds the raw handle.

@@ -80,7 +80,7 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
             habits_of(device).waiting_can_deadlock)
             lane->scheduler->polls = true;
         // An event costs a GPU the time of several launches.
-        lane->next_stride = lane->stride = device.kind() >= DeviceKind::cpu ? 256 : 2048;
+        lane->next_stride = lane->stride = device.kind() >= DeviceKind::cpu ? 256 : 1024;
         lane->track =
             std::make_shared<Track>(Track{fmt::format("queue {}: {}", ++made, device.name()), {}});
         lane->exposed = exposed;

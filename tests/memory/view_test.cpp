@@ -249,21 +249,20 @@ TEST_F(Views, AnExceptionDoesNotLeaveWrappedMemoryWaitingForAGate) {
     EXPECT_ERROR(Error, engine().finish(), "increment", "a user event");
 }
 
-TEST_F(Views, KernelsOnWrappedMemoryAndOnItsSlicesSeeEachOther) {
+TEST_F(Views, KernelsOnSlicesThatOverlapSeeEachOther) {
     const auto increment = engine().build(increment_source).kernel("increment");
-    std::vector<int> host(3 * step());
-    {
-        const auto whole = engine().wrap(std::span(host));
-        const auto middle = whole.slice(step(), step());
-        for (int i = 0; i < 3; ++i) {
-            increment(middle.size(), middle);
-            increment(whole.size(), whole);
-            middle.map()[0] += 10;
-        }
+    const auto whole = engine().buffer<int>(4 * step());
+    const auto front = whole.slice(0, 3 * step()), back = whole.slice(2 * step(), 2 * step());
+    for (int i = 0; i < 3; ++i) {
+        for (const auto& each : {front, back, whole})
+            increment(each.size(), each);
+        back.map()[0] += 10;
     }
-    EXPECT_EQ(host[0], 3);
-    EXPECT_EQ(host[step()], 36);
-    EXPECT_EQ(host[step() + 1], 6);
+    const auto got = whole.download();
+    EXPECT_EQ(got[0], 6);
+    EXPECT_EQ(got[2 * step()], 39);
+    EXPECT_EQ(got[(2 * step()) + 1], 9);
+    EXPECT_EQ(got.back(), 6);
 }
 
 TEST_F(Views, NewImagesAndWrappedMemoryDoNotWaitForAnUnrelatedGate) {
