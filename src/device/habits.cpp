@@ -31,7 +31,7 @@ Habits habits_of(const Platform& platform) {
                 .id_limit = INT32_MAX,
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
-                .fails_on_overlapping_slices = true,
+                .needs_fresh_sub_buffers = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,

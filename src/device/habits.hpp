@@ -40,9 +40,9 @@ struct Habits {
     // It gets some transfers of sub-buffers wrong, and those of the whole right beside any use of
     // other bytes but a mapping.
     bool prefers_whole_buffers = false;
-    // Once commands have used two sub-buffers that overlap and are both alive, it loses data or
-    // crashes.
-    bool fails_on_overlapping_slices = false;
+    // If a sub-buffer lives on after a kernel has used it, later launches on the same buffer can
+    // lose data or crash.
+    bool needs_fresh_sub_buffers = false;
     // It refuses or misreads an image over a sub-buffer.
     bool images_need_whole_buffers = false;
     // It frees a sub-buffer, or an image over a buffer, though commands still use it.

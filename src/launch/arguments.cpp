@@ -270,7 +270,9 @@ private:
     }
 
     void set_memory(const StoragePointer& storage, bool writes) {
-        set_pointer(storage->handle.get(), {true, storage->identity});
+        set_pointer(storage->handle.get(), {bool(storage->handle), storage->identity});
+        if (!storage->handle)
+            settings_.each.back().slice = storage.get();
         Use& use = checked_.uses.emplace_back();
         use.footprint = storage;
         use.writes = writes;
@@ -351,7 +353,7 @@ private:
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
             settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
-        if (state->storage->is_faulty || is_misaligned(*state->memory))
+        if (is_misaligned(*state->memory))
             use_aligned_copy_of(*state);
         else
             set_memory(state->storage, p.writes);
@@ -370,17 +372,15 @@ private:
     // Arguments that share the user's memory share the copy, so that they still see each other.
     void use_aligned_copy_of(const BufferState& buffer) {
         const Memory& memory = *buffer.memory;
-        const auto address =
-            memory.host != 0 ? memory.host : reinterpret_cast<std::uintptr_t>(&memory);
         auto& copies = checked_.aligned_copies;
         const auto known = std::ranges::find_if(copies, [&](const auto& each) {
-            return each.first == address && each.second.bytes() == memory.bytes;
+            return each.first == memory.host && each.second.bytes() == memory.bytes;
         });
         const RawBuffer whole =
             known != copies.end()
                 ? known->second
                 : copies
-                      .emplace_back(address,
+                      .emplace_back(memory.host,
                                     RawBuffer::allocate(queue_, {memory.bytes, 1},
                                                         Access::read_write, false, caller_))
                       .second;
@@ -516,9 +516,19 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
     return checked;
 }
 
-void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
-                   Caller caller) {
+std::vector<Handle<cl_mem>> set_arguments(const Settings& settings, const KernelCore& core,
+                                          RawKernel& raw, bool remember, Caller caller) {
     const Api& cl = loaded_api();
+    std::vector<Handle<cl_mem>> made;
+    std::vector<const Storage*> made_for;
+    const auto sub_buffer_for = [&](const Storage& slice) {
+        for (std::size_t i = 0; i < made.size(); ++i)
+            if (std::tie(made_for[i]->whole, made_for[i]->begin, made_for[i]->end) ==
+                std::tie(slice.whole, slice.begin, slice.end))
+                return made[i].get();
+        made_for.push_back(&slice);
+        return made.emplace_back(slice.new_sub_buffer(caller)).get();
+    };
     for (cl_uint index = 0; index < settings.each.size(); ++index) {
         const Setting& setting = settings.each[index];
         Held& held = raw.held[index];
@@ -526,7 +536,10 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
             continue;
         held.valid = false;
         const void* data = &setting.word;
-        if (setting.kind == Arg::Kind::local)
+        cl_mem fresh = setting.slice != nullptr ? sub_buffer_for(*setting.slice) : nullptr;
+        if (fresh != nullptr)
+            data = static_cast<const void*>(&fresh);
+        else if (setting.kind == Arg::Kind::local)
             data = nullptr;
         else if (setting.kind == Arg::Kind::svm)
             std::memcpy(static_cast<void*>(&data), &setting.word, sizeof data);
@@ -550,6 +563,7 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
                                      static_cast<const void*>(settings.extras->reached.data()),
                                      caller),
               "naming the shared memory that a kernel reaches", caller);
+    return made;
 }
 
 } // namespace clinch::inline v1::detail

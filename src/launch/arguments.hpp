@@ -10,6 +10,7 @@ struct Setting {
     Arg::Kind kind;
     const TypeInfo* type; // for messages
     std::size_t size;
+    const Storage* slice; // set if it has no sub-buffer, so that one must be made
     // The value, handle or address; for a value that is larger, where it starts in `large_values`.
     std::uint64_t word;
     Held bits; // if valid and the same as at the last launch, it need not be set again
@@ -54,8 +55,10 @@ struct CheckedArguments {
 CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg> given,
                                  Caller caller);
 
-// Gives them to a driver's kernel. If `remember`, nobody else sets its arguments.
-void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
-                   Caller caller);
+// Gives them to a driver's kernel. If `remember`, nobody else sets its arguments. Returns the
+// sub-buffers that it made, which must live until the kernel is enqueued.
+[[nodiscard]] std::vector<Handle<cl_mem>> set_arguments(const Settings& settings,
+                                                        const KernelCore& core, RawKernel& raw,
+                                                        bool remember, Caller caller);
 
 } // namespace clinch::inline v1::detail

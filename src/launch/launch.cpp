@@ -75,7 +75,7 @@ struct LaunchWork {
     }
 
     void enqueue(Steps& steps, RawKernel& raw, bool remember) const {
-        set_arguments(settings, instance->core, raw, remember, caller);
+        const auto sub_buffers = set_arguments(settings, instance->core, raw, remember, caller);
         for (const Grid& piece : pieces.empty() ? std::span(&grid, 1) : std::span(pieces))
             steps([&](const Slot& s) {
                 return loaded_api().clEnqueueNDRangeKernel.pointer(

@@ -126,7 +126,7 @@ cl_mem RawBuffer::native() const {
     if (bytes() == 0)
         return nullptr;
     hand_out(state->memory);
-    return state->storage->handle.get();
+    return state->storage->native();
 }
 
 RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const {

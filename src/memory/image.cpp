@@ -190,7 +190,7 @@ bool can_carry_image(const RawBuffer& buffer) {
         return true; // to be refused as such
     const detail::BufferState& state = *buffer.state;
     const detail::Habits& habits = detail::habits_of(state.queue.device());
-    return state.memory->host % widest_pixel == 0 && !state.storage->is_faulty &&
+    return state.memory->host % widest_pixel == 0 && state.storage->handle &&
            !(state.memory->host != 0 && habits.images_need_own_memory) &&
            !(state.storage->whole && habits.images_need_whole_buffers);
 }

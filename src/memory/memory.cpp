@@ -67,12 +67,26 @@ Storage::Storage(Handle<cl_mem> owned, StoragePointer viewed, std::size_t first,
                                                          : nullptr) {}
 
 Storage::~Storage() {
-    if (keeper && driver_alive())
+    if (keeper && handle && driver_alive())
         best_effort([&] {
             using Kept = std::pair<StoragePointer, Handle<cl_mem>>;
             keep_for_users(*keeper, *this, std::make_shared<Kept>(whole, std::move(handle)),
                            end - begin);
         });
+}
+
+Handle<cl_mem> Storage::new_sub_buffer(Caller caller) const {
+    const cl_buffer_region region{begin, end - begin};
+    return Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
+                                  whole->handle.get(), cl_mem_flags{0},
+                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
+}
+
+cl_mem Storage::native() const {
+    if (handle)
+        return handle.get();
+    std::call_once(handing_out_, [&] { handed_out_ = new_sub_buffer({}); });
+    return handed_out_.get();
 }
 
 Memory::~Memory() {
@@ -168,28 +182,12 @@ bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writ
     });
 }
 
-StoragePointer Memory::slice(const cl_buffer_region& region, const Queue& queue, Caller caller) {
-    const auto made = std::make_shared<Storage>(
-        Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
-                               storage->handle.get(), cl_mem_flags{0},
-                               cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region),
-        storage, region.origin, region.size, queue);
-    if (!habits_of(queue.device()).fails_on_overlapping_slices)
-        return made;
-    StoragePointer next; // the first that ends after this begins
-    const std::scoped_lock lock(mutex_);
-    if (sound_slices_.size() >= 2 * swept_size_) {
-        std::erase_if(sound_slices_, [](const auto& entry) { return entry.second.expired(); });
-        swept_size_ = sound_slices_.size() + 1;
-    }
-    for (auto at = sound_slices_.upper_bound(made->begin); at != sound_slices_.end() && !next;)
-        if (next = at->second.lock(); !next)
-            at = sound_slices_.erase(at);
-    if (next && next->begin == made->begin && next->end == made->end)
-        return next;
-    made->is_faulty = next && next->begin < made->end;
-    if (!made->is_faulty)
-        sound_slices_[made->end] = made;
+StoragePointer Memory::slice(const cl_buffer_region& region, const Queue& queue,
+                             Caller caller) const {
+    const auto made =
+        std::make_shared<Storage>(Handle<cl_mem>(), storage, region.origin, region.size, queue);
+    if (!habits_of(queue.device()).needs_fresh_sub_buffers)
+        made->handle = made->new_sub_buffer(caller);
     return made;
 }
 
@@ -197,7 +195,7 @@ Place BufferState::place(std::size_t from, std::size_t count, Caller caller) con
     const std::size_t first = offset + from;
     const Device& device = queue.device();
     const Habits& habits = habits_of(device);
-    if (habits.needs_whole_buffers || habits.fails_on_overlapping_slices ||
+    if (habits.needs_whole_buffers || habits.needs_fresh_sub_buffers ||
         (habits.prefers_whole_buffers && !memory->has_mappings()))
         return {storage, memory->storage->handle.get(), first};
     const std::size_t all = storage->end - storage->begin;

@@ -5,7 +5,6 @@
 #include <clinch/memory/image.hpp>
 
 #include <exception>
-#include <map>
 
 namespace clinch::inline v1::detail {
 
@@ -26,11 +25,19 @@ struct Storage : Footprint {
     Storage& operator=(const Storage&) = delete;
     ~Storage();
 
+    Handle<cl_mem> new_sub_buffer(Caller caller) const; // of a slice
+    cl_mem native() const;
+
     std::shared_ptr<const Storage> whole; // of a view
+    // None in a slice where the driver needs fresh sub-buffers. Then each launch makes its own, and
+    // all else uses the whole.
     Handle<cl_mem> handle;
     std::uint64_t identity = next_identity();
-    bool is_faulty = false;            // a sub-buffer that no command may name
     std::shared_ptr<Scheduler> keeper; // set if the driver would free it under its commands
+
+private:
+    mutable std::once_flag handing_out_;
+    mutable Handle<cl_mem> handed_out_; // in the place of `handle`, for the user alone
 };
 
 using StoragePointer = std::shared_ptr<const Storage>;
@@ -57,9 +64,7 @@ public:
     Memory& operator=(const Memory&) = delete;
     ~Memory();
 
-    // A sub-buffer. Where the driver fails on overlapping ones, it is faulty if it overlaps a sound
-    // one, and is that one if it has the same bytes.
-    StoragePointer slice(const cl_buffer_region& region, const Queue& queue, Caller caller);
+    StoragePointer slice(const cl_buffer_region& region, const Queue& queue, Caller caller) const;
     void note_mapped(const Mapped& range);
     void note_unmapped(const Mapped& range);
     bool has_mappings() const noexcept { return mappings_ != 0; }
@@ -85,8 +90,6 @@ private:
     int exceptions_at_birth_ = std::uncaught_exceptions();
     mutable std::mutex mutex_;
     std::vector<Mapped> mapped_;
-    std::map<std::size_t, std::weak_ptr<const Storage>> sound_slices_; // by their ends
-    std::size_t swept_size_ = 1;
     std::atomic<std::size_t> mappings_{0};
 };
 

@@ -57,7 +57,7 @@ void copy(const BufferState& from, const BufferState& to, std::size_t bytes, Cal
 }
 
 Place place_to_map(const BufferState& buffer) {
-    if (buffer.storage->is_faulty)
+    if (!buffer.storage->handle)
         return {buffer.storage, buffer.memory->storage->handle.get(), buffer.offset};
     return {buffer.storage, buffer.storage->handle.get(), 0};
 }

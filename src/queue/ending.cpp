@@ -193,7 +193,10 @@ bool poll(EventState& event, Chores& chores, bool waited_for) {
     if (event.phase != EventState::Phase::issued)
         return event.ended();
     cl_event raw = event.steps.last();
-    const cl_int status = waited_for ? driver_status(raw) : settled_status(raw);
+    cl_int status = waited_for ? driver_status(raw) : settled_status(raw);
+    // NVIDIA's status of a marker can lag behind clFinish.
+    if (waited_for && status > CL_COMPLETE)
+        status = driver_wait(raw);
     if (status > CL_COMPLETE)
         return false;
     conclude(event, status, chores);
