@@ -32,6 +32,7 @@ Habits habits_of(const Platform& platform) {
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
                 .needs_fresh_sub_buffers = true,
+                .uploads_lazily = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,

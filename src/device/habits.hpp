@@ -43,6 +43,9 @@ struct Habits {
     // If a sub-buffer lives on after a kernel has used it, later launches on the same buffer can
     // lose data or crash.
     bool needs_fresh_sub_buffers = false;
+    // It uploads a buffer that was made with a host pointer on the queue that first uses it, and
+    // other queues do not wait for that.
+    bool uploads_lazily = false;
     // It refuses or misreads an image over a sub-buffer.
     bool images_need_whole_buffers = false;
     // It frees a sub-buffer, or an image over a buffer, though commands still use it.

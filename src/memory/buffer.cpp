@@ -35,6 +35,21 @@ bool copy_at_creation(const Queue& queue, std::size_t bytes) {
            is_gated(lane_of(queue));
 }
 
+void upload_now(const Queue& queue, const StoragePointer& storage, Caller caller) {
+    const auto work = [handle = storage->handle.get()](Steps& steps) {
+        steps([&](const Slot& s) {
+            return loaded_api().clEnqueueMigrateMemObjects(s.queue, 1, &handle, 0, s.count, s.waits,
+                                                           s.event);
+        });
+    };
+    submit(lane_of(queue), {.name = "migrate",
+                            .caller = caller,
+                            .uses = {{storage, true}},
+                            .work = work,
+                            .essential = true,
+                            .passes_held = true});
+}
+
 } // namespace
 
 RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
@@ -89,6 +104,8 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access acc
         access);
     memory->wraps_host = queue;
     memory->host = reinterpret_cast<std::uintptr_t>(data);
+    if (habits_of(queue.device()).uploads_lazily)
+        upload_now(queue, memory->storage, caller);
     return view(queue, std::move(memory), 0, bytes);
 }
 

@@ -20,10 +20,10 @@ class RawHistories : public Service {
 public:
     explicit RawHistories(const ContextState& context) : scheduler_(*context.scheduler) {}
 
-    std::shared_ptr<History> of(cl_mem raw) {
+    std::shared_ptr<History> of(cl_mem raw, bool first_use_writes) {
         const std::scoped_lock lock(mutex_);
         const auto known = histories_.find(raw);
-        return known != histories_.end() ? known->second : new_history();
+        return known != histories_.end() ? known->second : new_history(first_use_writes);
     }
 
     void keep(cl_mem raw, std::shared_ptr<History> history) {
@@ -263,7 +263,8 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
         auto& histories = state_of(queue.context()).service<RawHistories>();
         auto memory = std::make_shared<Memory>(
             queue.context(),
-            std::make_shared<Storage>(std::move(handle), histories.of(raw),
+            std::make_shared<Storage>(std::move(handle),
+                                      histories.of(raw, habits_of(queue.device()).uploads_lazily),
                                       query<std::size_t>(caller, get, raw, CL_MEM_SIZE)),
             access);
         memory->raw = true;

@@ -41,8 +41,8 @@ std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, 
         const cl_mem_flags flags =
             flags_of(access) | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0);
         storage = std::make_shared<Storage>(
-            create_buffer(queue, flags, bytes, const_cast<void*>(contents), caller), new_history(),
-            bytes);
+            create_buffer(queue, flags, bytes, const_cast<void*>(contents), caller),
+            new_history(contents != nullptr && habits_of(queue.device()).uploads_lazily), bytes);
         lock.lock();
         ++stats_.misses;
     }

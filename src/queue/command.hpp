@@ -18,7 +18,8 @@ struct Lane;       // the commands of one queue
 
 using EventPointer = std::shared_ptr<EventState>;
 
-std::shared_ptr<History> new_history();
+// With `first_use_writes`, that use counts as a write of all of it, whatever it does.
+std::shared_ptr<History> new_history(bool first_use_writes = false);
 
 // Some bytes of an allocation. The memory layer derives from it what a command must keep alive.
 struct Footprint {

@@ -79,7 +79,7 @@ bool tidy_uses(const Lane& lane, const Command& command, Chores& chores) {
     for (const Use& use : command.uses) {
         History& history = *use.footprint->history;
         forget(history, lane, chores, is_over);
-        history.crowded = history.entries.size() > most_entries;
+        history.crowded = history.first_use_writes || history.entries.size() > most_entries;
         const Claim claim = claim_of(use, *lane.scheduler);
         for (const PastUse& entry : history.entries) {
             if (!conflict(claim, entry.claim) || is_ahead_on(lane, entry))
@@ -102,6 +102,7 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
         History& history = *use.footprint->history;
         const Claim claim = claim_of(use, *lane.scheduler);
         // Whoever would follow an entry that goes now follows this command, and so that one too.
+        history.first_use_writes = false;
         const auto is_replaced = [&](const PastUse& entry) {
             const bool earlier_read = !entry.claim.writes && lane.in_order &&
                                       entry.lane.get() == &lane &&
@@ -287,7 +288,11 @@ void see_off(Lane& lane, EventState& event, bool blocking, bool beside_raw, Call
 
 } // namespace
 
-std::shared_ptr<History> new_history() { return std::make_shared<History>(); }
+std::shared_ptr<History> new_history(bool first_use_writes) {
+    auto history = std::make_shared<History>();
+    history->first_use_writes = first_use_writes;
+    return history;
+}
 
 EventPointer new_event(Lane& lane, const Command& command, bool recorded) {
     auto event = std::make_shared<EventState>();
