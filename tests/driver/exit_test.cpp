@@ -59,6 +59,9 @@ TEST_F(Exit, AGlobalsDestructorGetsTheRightResultOrAnError) {
 }
 
 TEST_F(Exit, AForkedChildOfABusyDriverKeepsItsStatusOutputAndHandlers) {
+#ifdef __SANITIZE_ADDRESS__
+    GTEST_SKIP() << "a fork can leave the sanitizer's allocator locked";
+#endif
     std::string expected;
     for (int i = 0; i < 5; ++i)
         expected += "buffered\nhandler of the child\nhandler of the plugin\nhandler of the host\n"
