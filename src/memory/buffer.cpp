@@ -69,7 +69,7 @@ RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, boo
     }
     auto buffer = from_pool(queue, bytes, access, nullptr, caller);
     if (zero && bytes != 0)
-        fill_buffer(*buffer.state, {"", 1}, Fill::of_new_buffer, caller);
+        fill_buffer(*buffer.state, std::string(1, '\0'), Fill::of_new_buffer, caller);
     return buffer;
 }
 

@@ -8,7 +8,7 @@ namespace clinch::inline v1::detail {
 namespace {
 
 constexpr std::size_t widest_pattern = 128;
-constexpr std::size_t block = 1 << 16;
+constexpr std::size_t seed_bytes = 1 << 16;
 
 void pattern_step(Steps& steps, cl_mem handle, std::size_t offset, std::size_t bytes,
                   std::string pattern, std::size_t quickest) {
@@ -44,7 +44,7 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
     const std::string pattern(uniform ? element.substr(0, 1) : element);
     const Device& device = buffer.queue.device();
     const bool cpu = device.kind() == DeviceKind::cpu;
-    const bool slow = bytes > block && cpu && habits_of(device).fills_slowly;
+    const bool slow = bytes > seed_bytes && cpu && habits_of(device).fills_slowly;
     if (!slow && std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
         buffer.offset % pattern.size() == 0) {
         // CPU drivers copy the pattern once for each place; GPUs have instructions for up to 16
@@ -61,7 +61,7 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
     } else {
         // Drivers take no other sizes of pattern: write a block of elements, and keep doubling it.
         const auto seed = std::make_shared<std::string>(element);
-        while (seed->size() < block && seed->size() < bytes)
+        while (seed->size() < seed_bytes && seed->size() < bytes)
             seed->append(*seed, 0, bytes - seed->size());
         command.keep = seed;
         command.kept_bytes = seed->size();

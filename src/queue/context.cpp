@@ -28,7 +28,7 @@ std::shared_ptr<ContextState> create(const std::vector<Device>& devices, Caller 
     }
     // The platform is not named, since a loader refuses one that it did not find itself.
     const detail::SignalGuard guard;
-    const auto state = std::make_shared<ContextState>(
+    auto state = std::make_shared<ContextState>(
         Handle<cl_context>::create("creating a context on " + to_string(devices[0]), caller,
                                    cl.clCreateContext, nullptr, static_cast<cl_uint>(raw.size()),
                                    raw.data(), nullptr, nullptr),

@@ -216,15 +216,16 @@ void Chores::run() noexcept {
     }
     for (const EventPointer& event : watched)
         best_effort([&] { watch(event); });
-    for (const auto& [event, status] : recorded)
-        best_effort([&, &event = *event, status = status] {
+    for (const auto& each : recorded)
+        best_effort([&] {
+            const EventState& event = *each.first;
             record({.name = event.name,
                     .is_kernel = event.role == Role::kernel,
                     .bytes = event.bytes,
                     .track = event.track.get(),
                     .submitted = event.issued_at,
                     .event = event.steps.last(),
-                    .span = status == CL_COMPLETE ? span_of(event) : std::nullopt});
+                    .span = each.second == CL_COMPLETE ? span_of(event) : std::nullopt});
         });
     for (auto& call : calls)
         best_effort([&] { post(std::move(call)); });

@@ -42,14 +42,15 @@ struct Outlets {
         std::unique_lock lock(books.mutex);
         std::vector<Letter> letters = std::exchange(books.letters, {});
         lock.unlock();
-        for (auto& [activity, name, track, note] : letters) {
-            activity.name = name;
-            activity.track = track;
-            activity.note = note;
+        for (Letter& letter : letters) {
+            Activity& activity = letter.activity;
+            activity.name = letter.name;
+            activity.track = letter.track;
+            activity.note = letter.note;
             if (trace)
                 trace->add(activity);
             if (hook)
-                best_effort([&, &activity = activity] { hook(activity); });
+                best_effort([&] { hook(activity); });
         }
     }
 

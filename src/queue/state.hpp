@@ -20,8 +20,7 @@ struct Service {
     virtual void relieve() {}
 };
 
-class ContextState {
-public:
+struct ContextState {
     ContextState(Handle<cl_context> owned, std::vector<Device> all, Caller caller)
         : handle(std::move(owned)), devices(std::move(all)),
           scheduler(scheduler_of(handle.get(), devices.size(), caller)) {}
