@@ -169,7 +169,7 @@ void end_event(EventState& event, cl_int status, Chores& chores) {
     if (was_held)
         release_followers(event, chores);
 
-    const cl_int outcome = event.failure ? event.failure->code : CL_COMPLETE;
+    const cl_int outcome = event.outcome();
     for (auto& callback : std::exchange(event.callbacks, {}))
         chores.calls.emplace_back([callback = std::move(callback), outcome] { callback(outcome); });
     std::ranges::move(std::exchange(event.kept, {}), std::back_inserter(chores.dropped));
@@ -278,7 +278,7 @@ void call_back(EventState& event, std::function<void(cl_int)> callback, Caller c
     Chores chores;
     const std::scoped_lock lock(event.scheduler->mutex);
     if (event.ended()) {
-        const cl_int outcome = event.failure ? event.failure->code : CL_COMPLETE;
+        const cl_int outcome = event.outcome();
         chores.calls.emplace_back([callback = std::move(callback), outcome] { callback(outcome); });
         return;
     }

@@ -67,7 +67,7 @@ void make_gate(EventState& event) {
             chores.watched.push_back(event.shared_from_this());
         return;
     }
-    const cl_int status = event.failure ? event.failure->code : CL_COMPLETE;
+    const cl_int status = event.outcome();
     lock.unlock();
     cl.clSetUserEventStatus(raw, status);
 }
@@ -174,18 +174,14 @@ bool is_gated(Lane& lane) {
 }
 
 bool is_blocked(EventState& event) {
-    if (const std::scoped_lock lock(event.scheduler->mutex);
-        event.held() && event.behind_user_event)
+    if (const std::scoped_lock lock(event.scheduler->mutex); event.waits_for_host())
         return true;
     return is_behind_gate(event);
 }
 
 bool is_blocked(Lane& lane) {
-    const auto waits_for_host = [](const EventPointer& each) {
-        return each->held() && each->behind_user_event;
-    };
     if (const std::scoped_lock lock(lane.scheduler->mutex);
-        std::ranges::any_of(lane.held, waits_for_host))
+        std::ranges::any_of(lane.held, &EventState::waits_for_host))
         return true;
     return is_gated(lane);
 }

@@ -108,8 +108,7 @@ void issue(Lane& lane, const EventPointer& event, Chores& chores) {
     lock.unlock();
     const auto issued_at = event->recorded ? Clock::now() : Clock::time_point();
 
-    if (lane.may_pause_profiling)
-        pause_profiling(lane, lane.track.use_count() == 1);
+    pause_unused_profiling(lane);
     Steps steps(lane, *command, Steps::Mode::with_events, raw_waits);
     std::optional<Failure> refused = run_steps(lane, *command, failed, steps);
 

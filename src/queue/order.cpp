@@ -101,8 +101,8 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
     for (const Use& use : command.uses) {
         History& history = *use.footprint->history;
         const Claim claim = claim_of(use, *lane.scheduler);
-        // Whoever would follow an entry that goes now follows this command, and so that one too.
         history.first_use_writes = false;
+        // Whoever would follow an entry that goes now follows this command, and so that one too.
         const auto is_replaced = [&](const PastUse& entry) {
             const bool earlier_read = !entry.claim.writes && lane.in_order &&
                                       entry.lane.get() == &lane &&
@@ -184,12 +184,6 @@ void check_named_events(const Lane& lane, const Command& command) {
         if (status_of(*event) < 0)
             throw_failure(*event, command.caller);
     }
-}
-
-// Each event that holds the track may yet be asked for its time.
-void pause_unused_profiling(Lane& lane) {
-    if (lane.may_pause_profiling)
-        pause_profiling(lane, lane.track.use_count() == 1);
 }
 
 void send_plain(Lane& lane, const Command& command) {

@@ -81,6 +81,9 @@ struct EventState : std::enable_shared_from_this<EventState> {
 
     bool held() const noexcept { return phase == Phase::held; }
     bool ended() const noexcept { return phase == Phase::ended; }
+    // Under the mutex.
+    bool waits_for_host() const noexcept { return held() && behind_user_event; }
+    cl_int outcome() const noexcept { return failure ? failure->code : CL_COMPLETE; }
 };
 
 struct Lane : std::enable_shared_from_this<Lane> {
@@ -189,6 +192,11 @@ std::vector<EventPointer> unfinished_before(const EventState& event);
 
 void issue_ready(Lane& lane, Chores& chores);
 void pause_profiling(Lane& lane, bool paused) noexcept;
+// Each event that holds the track may yet be asked for its time.
+inline void pause_unused_profiling(Lane& lane) noexcept {
+    if (lane.may_pause_profiling)
+        pause_profiling(lane, lane.track.use_count() == 1);
+}
 
 // Outside the mutex.
 
