@@ -1,10 +1,10 @@
-// A hologram of a point cloud: structs shared with the kernel, the process-wide engine, and double
-// precision where the device has it.
+// A hologram of a point cloud, and its image: structs shared with the kernel, the process-wide
+// engine, double precision where the device has it, and another library's FFT.
 #include "common/command.hpp"
 #include "common/work.hpp"
 #include "hologram_kernels.hpp"
+#include "reconstruct.hpp"
 
-#include <clinch/clinch.hpp>
 #include <fmt/format.h>
 #include <png.h>
 
@@ -13,21 +13,12 @@
 #include <numbers>
 #include <random>
 
-// Lengths are in wavelengths, and phases in turns.
-struct Point {
-    cl_float3 position;
-    float amplitude, phase;
-};
-CLINCH_STRUCT(Point, position, amplitude, phase)
-
 namespace {
 
 constexpr double turn = 2 * std::numbers::pi;
-constexpr double millimetre = 1e-3 / 532e-9; // of green light
-constexpr double pitch = 0.008 * millimetre;
 
 struct Settings {
-    std::string output = "hologram.png";
+    std::string output = "hologram.png", image;
     std::uint64_t width = 1920, height = 1080, points = 200;
     bool single = false, check = false;
 };
@@ -101,7 +92,8 @@ void check(const std::vector<double>& field, const std::vector<Point>& points,
                std::ranges::max(errors));
 }
 
-void save(const std::vector<double>& field, const Settings& settings) {
+void save(const Picture& picture, const std::string& file) {
+    const auto& field = picture.pixels;
     const auto [darkest, brightest] = std::ranges::minmax(field);
     const double scale = brightest > darkest ? 255 / (brightest - darkest) : 0;
     std::vector<png_byte> pixels(field.size());
@@ -110,12 +102,12 @@ void save(const std::vector<double>& field, const Settings& settings) {
 
     png_image image{};
     image.version = PNG_IMAGE_VERSION;
-    image.width = static_cast<png_uint_32>(settings.width);
-    image.height = static_cast<png_uint_32>(settings.height);
+    image.width = static_cast<png_uint_32>(picture.width);
+    image.height = static_cast<png_uint_32>(picture.height);
     image.format = PNG_FORMAT_GRAY;
-    if (png_image_write_to_file(&image, settings.output.c_str(), 0, pixels.data(), 0, nullptr) == 0)
-        throw std::runtime_error("cannot write " + settings.output + ": " + image.message);
-    fmt::print("{}: {} x {} pixels\n", settings.output, settings.width, settings.height);
+    if (png_image_write_to_file(&image, file.c_str(), 0, pixels.data(), 0, nullptr) == 0)
+        throw std::runtime_error("cannot write " + file + ": " + image.message);
+    fmt::print("{}: {} x {} pixels\n", file, picture.width, picture.height);
 }
 
 void run(const Settings& settings) {
@@ -123,11 +115,20 @@ void run(const Settings& settings) {
     fmt::print(stderr, "device: {}\n", to_string(device));
     const auto points = knot(settings.points);
     const bool precise = device.has_fp64() && !settings.single;
-    const auto field =
-        precise ? interfere<double>(points, settings) : interfere<float>(points, settings);
+    const Picture hologram{settings.width, settings.height,
+                           precise ? interfere<double>(points, settings)
+                                   : interfere<float>(points, settings)};
     if (settings.check)
-        check(field, points, settings, precise ? 1e-8 : 1e-2);
-    save(field, settings);
+        check(hologram.pixels, points, settings, precise ? 1e-8 : 1e-2);
+    save(hologram, settings.output);
+    if (settings.image.empty())
+        return;
+    const auto [nearest, farthest] =
+        std::ranges::minmax(points, {}, [](const Point& point) { return point.position.s[2]; });
+    const Picture image = reconstruct(hologram, nearest.position.s[2], farthest.position.s[2]);
+    if (settings.check)
+        check_spots(image, points);
+    save(image, settings.image);
 }
 
 } // namespace
@@ -137,10 +138,12 @@ int main(int argc, char** argv) {
     example::Command command("hologram", "Saves a hologram of a knot of points as a PNG. "
                                          "CLINCH_DEVICE chooses the device.");
     command.text("output", settings.output, "The file to write");
+    command.text("--image", settings.image, "Reconstruct the knot from the hologram, to this PNG");
     command.number("--width", settings.width, 1, 8192, "In pixels");
     command.number("--height", settings.height, 1, 8192, "In pixels");
     command.number("--points", settings.points, 1, 1'000'000, "Points in the cloud");
     command.flag("--float", settings.single, "Single precision, even if the device has double");
-    command.flag("--check", settings.check, "Compare every pixel with the host's");
+    command.flag("--check", settings.check,
+                 "Compare every pixel with the host's, and find the image's points");
     return command.run(argc, argv, [&] { run(settings); });
 }

@@ -5,4 +5,5 @@
 #include <clinch/device/report.hpp>
 #include <clinch/driver/api.hpp>
 #include <clinch/engine.hpp>
+#include <clinch/memory/foreign.hpp>
 #include <clinch/queue/profile.hpp>

@@ -19,10 +19,20 @@ public:
     /// On a device, with a new context.
     explicit Engine(const Device& device, Caller caller = {})
         : queue_(Context(device, caller), device, QueueOrder::in_order, caller) {}
+    /// On the first device of a context that exists.
+    explicit Engine(const Context& context, Caller caller = {})
+        : queue_(context, context.devices().front(), QueueOrder::in_order, caller) {}
     /// On a queue that exists.
     explicit Engine(const Queue& queue) : queue_(queue) {}
     /// On a raw queue. The caller keeps their own reference.
     explicit Engine(cl_command_queue raw, Caller caller = {}) : queue_(Queue::adopt(raw, caller)) {}
+    /// An empty handle, which tests false.
+    Engine(std::nullptr_t) noexcept {}
+    /// A lone number means nothing: give a selector, or a platform's and a device's index.
+    template <std::integral Number>
+    explicit Engine(Number, Caller = {}) = delete;
+    /// Whether it is not empty.
+    explicit operator bool() const noexcept { return bool(queue_); }
 
     /// The process-wide engine, made on first use. Safe from any thread, and at exit.
     static Engine shared(Caller caller = {});
@@ -30,11 +40,11 @@ public:
     static void release_shared();
 
     /// Its device.
-    const Device& device() const noexcept { return queue_.device(); }
+    const Device& device() const { return queue_.device(); }
     /// Its context.
-    const Context& context() const noexcept { return queue_.context(); }
+    const Context& context() const { return queue_.context(); }
     /// Its queue.
-    const Queue& queue() const noexcept { return queue_; }
+    const Queue& queue() const { return queue_; }
     /// Its context's pool of buffers.
     Pool pool() const { return Pool(context()); }
     /// Waits for its queue. If a command failed, throws with its name.
@@ -76,30 +86,29 @@ public:
 
     /// A buffer with a copy of a contiguous range, which is the caller's again on return.
     template <class Data>
-    auto upload(const Data& data, Access access = Access::read_write, Caller caller = {}) const {
+    auto upload(const Data& data, MemoryFlags flags = {}, Caller caller = {}) const {
         using T = std::remove_cvref_t<decltype(*std::data(data))>;
-        return Buffer<T>(queue_, std::span<const T>(std::data(data), std::size(data)), access,
+        return Buffer<T>(queue_, std::span<const T>(std::data(data), std::size(data)), flags,
                          caller);
     }
     /// A buffer of `count` zeroed elements.
     template <class T>
-    Buffer<T> buffer(std::size_t count, Access access = Access::read_write,
-                     Caller caller = {}) const {
-        return {queue_, count, access, caller};
+    Buffer<T> buffer(std::size_t count, MemoryFlags flags = {}, Caller caller = {}) const {
+        return {queue_, count, flags, caller};
     }
     /// A buffer of `count` elements that are not zeroed.
     template <class T>
-    Buffer<T> buffer(std::size_t count, Uninitialized, Access access = Access::read_write,
+    Buffer<T> buffer(std::size_t count, Uninitialized, MemoryFlags flags = {},
                      Caller caller = {}) const {
-        return {queue_, count, uninitialized, access, caller};
+        return {queue_, count, uninitialized, flags, caller};
     }
     /// A buffer over the caller's own memory; see `Buffer::wrap`.
     template <class Data>
-    auto wrap(Data&& data, Access access = Access::read_write, Caller caller = {}) const {
+    auto wrap(Data&& data, MemoryFlags flags = {}, Caller caller = {}) const {
         static_assert(std::is_lvalue_reference_v<Data> || std::ranges::borrowed_range<Data>,
                       "the memory must outlive the buffer");
         using T = std::remove_reference_t<decltype(*std::data(data))>;
-        return Buffer<T>::wrap(queue_, {std::data(data), std::size(data)}, access, caller);
+        return Buffer<T>::wrap(queue_, {std::data(data), std::size(data)}, flags, caller);
     }
     /// `count` zeroed elements of page-locked host memory.
     template <class T>
@@ -112,9 +121,9 @@ public:
         return SvmVector<T>(count, SvmAllocator<T>(queue_, caller));
     }
     /// A zeroed image.
-    Image image(ImageKind kind, const Extent& size, ImageFormat format,
-                Access access = Access::read_write, Caller caller = {}) const {
-        return {queue_, kind, size, format, access, caller};
+    Image image(ImageKind kind, const Extent& size, ImageFormat format, MemoryFlags flags = {},
+                Caller caller = {}) const {
+        return {queue_, kind, size, format, flags, caller};
     }
     /// A sampler.
     Sampler sampler(const SamplerOptions& options = {}, Caller caller = {}) const {

@@ -6,9 +6,9 @@
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1") // where unrolling would only lengthen the first call
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-// A buffer may be wrapped memory, so no vector type that is made here may count on its alignment.
-// This spares a launch the copy that pasting otherwise brings; see launch/alignment.cpp.
-#define CLINCH_PASTED_TYPES_NEED_NO_ALIGNMENT
+// A buffer may be a slice or wrapped memory, so nothing here may count on more alignment than its
+// elements have. Saying so spares launches a copy; see launch/alignment.hpp.
+#define CLINCH_ACCESSES_BY_ELEMENTS
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 

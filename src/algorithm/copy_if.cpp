@@ -33,7 +33,7 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     });
     const Spans spans = plan.split(n, shape());
     const auto counts = plan.temporary<cl_uint>(spans.count);
-    plan.launch(count, spans.count, in.bytes, counts, n, spans.length);
+    plan.launch(count, spans.count, in, counts, n, spans.length);
     const auto each = counts.download(caller);
     const std::size_t kept = std::accumulate(each.begin(), each.end(), std::size_t{0});
     if (out)
@@ -44,7 +44,7 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     if (kept != 0) {
         if (spans.many)
             inclusive_scan(counts, counts, Op::sum, caller);
-        plan.launch(copy, spans.count, in.bytes, target, counts, n, spans.length);
+        plan.launch(copy, spans.count, in, Array(target, *in.type), counts, n, spans.length);
         if (out && !direct)
             target.copy_to(out->bytes, caller);
     }

@@ -1,4 +1,5 @@
 // Values that the sort kernels cannot carry follow their sorted positions.
+#define CLINCH_ACCESSES_BY_ELEMENTS // see common.h
 
 kernel void positions(global uint* out, uint n) {
     const uint i = get_global_id(0);

@@ -54,7 +54,7 @@ public:
 
     template <class... Args>
     void launch(const Kernel& kernel, std::size_t groups, const Args&... args) const {
-        kernel(Launch(groups * kernel.limits().required_group[0], caller_), args...);
+        kernel(Launch(groups * kernel.limits().required_group[0], caller_), typed(args)...);
     }
     template <class T = cl_uchar>
     Buffer<T> temporary(std::size_t count) const {
@@ -66,6 +66,14 @@ public:
     }
 
 private:
+    // A launch must know the type of the elements, to see that they are aligned.
+    static Arg typed(const Array& array) {
+        return {Arg::Kind::buffer, array.type, raw_of(array.bytes).state.get()};
+    }
+    template <class T>
+    static const T& typed(const T& other) {
+        return other; // NOLINT(bugprone-return-const-ref-from-parameter)
+    }
     bool short_spans() const { return engine_.device().kind() == DeviceKind::software; }
 
     Engine engine_;

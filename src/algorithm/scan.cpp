@@ -83,7 +83,7 @@ void scan_in_one_pass(Plan& plan, const Array& in, const Array& out, const Combi
     prelude.text += fmt::format("#define LEVELS {}\n#define TREE_OFFSET {}\n", levels, tree_offset);
     const Program program =
         plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape, std::move(prelude));
-    plan.launch(plan.kernel(program, "scan"), tiles, in.bytes, out.bytes,
+    plan.launch(plan.kernel(program, "scan"), tiles, in, out,
                 plan.zeroed<cl_ulong>(tiles > 1 ? words : 0), in.size(), start_argument(how),
                 inclusive);
 }
@@ -100,12 +100,11 @@ void scan_by_spans(Plan& plan, const Array& in, const Array& out, const Combiner
     const Spans spans = plan.split(n, shape());
     const Array totals(plan.temporary((spans.count - 1) * out.type->size), *out.type);
     if (spans.count > 1)
-        plan.launch(reducer, spans.count - 1, in.bytes, totals.bytes, n, spans.length,
-                    start_argument(how), 0U);
+        plan.launch(reducer, spans.count - 1, in, totals, n, spans.length, start_argument(how), 0U);
     if (spans.many)
         scan(totals, totals, how, true, plan.caller());
-    plan.launch(scanner, spans.count, in.bytes, out.bytes, totals.bytes, n, spans.length,
-                start_argument(how), inclusive);
+    plan.launch(scanner, spans.count, in, out, totals, n, spans.length, start_argument(how),
+                inclusive);
 }
 
 } // namespace
@@ -136,7 +135,7 @@ void reduce(const Array& in, const Combiner& how, const TypeInfo& type, void* re
     do {
         const Spans spans = plan.split(parts.size(), shape());
         const Array totals(plan.temporary(spans.count * type.size), type);
-        plan.launch(kernel, spans.count, parts.bytes, totals.bytes, parts.size(), spans.length,
+        plan.launch(kernel, spans.count, parts, totals, parts.size(), spans.length,
                     start_argument(how), cl_uint{spans.count == 1});
         parts = totals;
     } while (!how.built_in && parts.size() > 1);

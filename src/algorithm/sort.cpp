@@ -19,8 +19,11 @@ class Sorter {
 public:
     Sorter(const Array& keys, const std::optional<Array>& values, Order order, Caller caller)
         : plan_(keys, caller), n_(keys.size()), key_size_(keys.type->size),
-          value_size_(values ? values->type->size : 0), keys_(keys.bytes),
-          values_(values ? values->bytes : Buffer<cl_uchar>()) {
+          value_size_(values ? values->type->size : 0), keys_(keys),
+          // Values move as integers, whatever they are.
+          values_(values ? Array(values->bytes, unsigned_type(value_size_)) : Buffer<cl_uchar>()),
+          spare_keys_(plan_.temporary(keys_.bytes.size()), *keys_.type),
+          spare_values_(plan_.temporary(values_.bytes.size()), *values_.type) {
         const bool is_signed = keys.type->base != unsigned_type(key_size_).base;
         const cl_ulong sign = cl_ulong{1} << (8 * key_size_ - 1);
         flip_ = (is_signed ? sign : 0) ^ (order == Order::descending ? sign | (sign - 1) : 0);
@@ -32,8 +35,6 @@ public:
     }
 
     void run() {
-        spare_keys_ = plan_.temporary(keys_.size());
-        spare_values_ = plan_.temporary(values_.size());
         const auto [first, second] = plan_.prepare([&] {
             const Program program =
                 plan_.build(clinch_serial_sort_cl, clinch_groups_sort_cl, shape(), prelude_);
@@ -96,15 +97,15 @@ private:
             std::swap(values_, spare_values_);
         }
         if (key_size_ % 2 == 1) {
-            keys_.copy_to(spare_keys_, plan_.caller());
+            keys_.bytes.copy_to(spare_keys_.bytes, plan_.caller());
             if (value_size_ != 0)
-                values_.copy_to(spare_values_, plan_.caller());
+                values_.bytes.copy_to(spare_values_.bytes, plan_.caller());
         }
     }
 
     Plan plan_;
     std::size_t n_, key_size_, value_size_;
-    Buffer<cl_uchar> keys_, values_, spare_keys_, spare_values_;
+    Array keys_, values_, spare_keys_, spare_values_;
     cl_ulong flip_ = 0; // see digits.h
     Prelude prelude_;
 };

@@ -40,8 +40,7 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
     const Spans spans = plan.method() == Method::serial
                             ? plan.split(n, shape())
                             : Spans{divide_up(n, shape().tile()), shape().tile()};
-    plan.launch(kernel, spans.count, x.bytes, y ? y->bytes : Buffer<cl_uchar>(), out.bytes, n,
-                spans.length);
+    plan.launch(kernel, spans.count, x, y.value_or(Buffer<cl_uchar>()), out, n, spans.length);
 }
 
 } // namespace clinch::inline v1::detail

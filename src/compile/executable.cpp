@@ -7,11 +7,6 @@
 namespace clinch::inline v1::detail {
 namespace {
 
-// Program-scope variables and non-uniform groups both came with OpenCL C 2.0.
-bool asks_for_2_0(std::string_view flags) {
-    return contains(flags, "-cl-std=") && !contains(flags, "-cl-std=CL1");
-}
-
 // NVIDIA cannot write the argument information of a kernel that has none. So the program goes
 // without, and the signatures come from a copy in which such kernels have a parameter.
 Executable build_without_argument_info(const Target& target, Unit& unit, Caller caller) {

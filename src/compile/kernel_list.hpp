@@ -11,7 +11,8 @@ namespace clinch::inline v1::detail {
 std::vector<std::string> list_symbols(const Target& target, cl_program program, Caller caller);
 
 // PoCL's headers turn the name of a built-in function into another by a macro, `step` into
-// `_cl_step`, and that catches a kernel of the same name too. This takes such a prefix off.
+// `_cl_step`, and that catches a kernel or a parameter of the same name too. This takes such a
+// prefix off.
 std::string_view unprefixed(std::string_view symbol);
 
 // The symbols, each under the name that its kernel has in the source.

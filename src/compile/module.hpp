@@ -24,6 +24,7 @@ public:
     // These are described in Executable.
     const std::vector<std::string>& names() const { return executable_.names(); }
     std::string_view name_of(std::string_view symbol) const { return executable_.name_of(symbol); }
+    std::string symbol_of(const std::string& name) const { return executable_.symbol_of(name); }
     bool has_state() const { return executable_.has_state(); }
     bool needs_uniform_groups() const { return executable_.needs_uniform_groups(); }
     Handle<cl_kernel> create_kernel(const std::string& name, Caller caller) const {
@@ -33,6 +34,9 @@ public:
     // These are described in Prober. They may compile, so call them with no lock held.
     Signature signature(const std::string& kernel, Caller caller) {
         return prober_.signature(kernel, caller);
+    }
+    Signature signature_so_far(const std::string& kernel, Caller caller) {
+        return prober_.signature_so_far(kernel, caller);
     }
     std::string compare_fields(const std::string& kernel, const std::string& type,
                                std::span<const Field> fields, Caller caller) {

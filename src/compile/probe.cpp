@@ -29,6 +29,30 @@ constexpr std::string_view element_macros = R"(
 #define CLINCH_CODE(T) ({ typedef T clinch_type; CLINCH_CODE_OF(clinch_type); })
 )";
 
+// CLINCH_ATOMICS(T) is the code of the number in an atomic type. The other atomic types are
+// typedefs of these.
+constexpr std::string_view atomic_macros = R"(
+#define CLINCH_ATOMIC(T, A) CLINCH_IS(T, atomic_##A) * CLINCH_PLAIN(A)
+#if __OPENCL_C_VERSION__ < 200
+#define CLINCH_ATOMICS(T) 0
+#else
+#define CLINCH_ATOMICS(T) CLINCH_ATOMIC(T, int) + CLINCH_ATOMIC(T, uint) + CLINCH_ATOMIC(T, float) + \
+    CLINCH_ATOMIC_LONGS(T) + CLINCH_ATOMIC_DOUBLE(T)
+#if defined cl_khr_int64_base_atomics && defined cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#define CLINCH_ATOMIC_LONGS(T) CLINCH_ATOMIC(T, long) + CLINCH_ATOMIC(T, ulong)
+#else
+#define CLINCH_ATOMIC_LONGS(T) 0
+#endif
+#if defined cl_khr_int64_base_atomics && defined cl_khr_int64_extended_atomics && defined cl_khr_fp64
+#define CLINCH_ATOMIC_DOUBLE(T) CLINCH_ATOMIC(T, double)
+#else
+#define CLINCH_ATOMIC_DOUBLE(T) 0
+#endif
+#endif
+)";
+
 std::string element_of(std::string_view type) { return fmt::format("CLINCH_ELEMENT({})", type); }
 
 // CLINCH_CODE(T) is 1 + the place of T in the table of type names, or 0 for a struct.
@@ -60,13 +84,10 @@ std::string probe_source(const std::vector<std::string>& expressions) {
     }
     // An enumeration is compatible with its integer type, and with no other enumeration.
     text += "enum clinch_unsigned { clinch_zero }; enum clinch_signed { clinch_less = -1 };\n"
-            "#if __OPENCL_C_VERSION__ >= 200\n#define CLINCH_ATOMIC(T, A) CLINCH_IS(T, atomic_##A) "
-            "* CLINCH_PLAIN(A)\n"
-            "#else\n#define CLINCH_ATOMIC(T, A) 0\n#endif\n#define CLINCH_PLAIN(T) (" +
-            all + ")\n";
+            "#define CLINCH_PLAIN(T) (" +
+            all + ")\n" + std::string(atomic_macros);
     all = fmt::format(
-        "CLINCH_PLAIN(T) + CLINCH_ATOMIC(T, int) + CLINCH_ATOMIC(T, uint) + {} * (CLINCH_IS(T, "
-        "uint) + CLINCH_IS(T, int) - "
+        "CLINCH_PLAIN(T) + CLINCH_ATOMICS(T) + {} * (CLINCH_IS(T, uint) + CLINCH_IS(T, int) - "
         "CLINCH_IS(T, enum clinch_unsigned) - CLINCH_IS(T, enum clinch_signed) > 0) * CLINCH_C",
         enum_flag);
     text += "#define CLINCH_CODE_OF(T) (" + all + ')' + std::string(element_macros) +

@@ -1,5 +1,6 @@
 #include "compile/signature.hpp"
 
+#include "compile/kernel_list.hpp"
 #include "compile/lexer.hpp"
 #include "driver/query.hpp"
 
@@ -19,7 +20,7 @@ void read_parameter(Parameter& p, cl_kernel kernel, cl_uint index, Caller caller
     const auto& get = api().clGetKernelArgInfo;
     p.spelling = query<std::string>(caller, get, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
     if (std::string name; query_bytes(name, get, kernel, index, CL_KERNEL_ARG_NAME) == CL_SUCCESS)
-        p.name = clean(name);
+        p.name = unprefixed(clean(name));
     const auto space = query<cl_uint>(caller, get, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     const auto access = query<cl_uint>(caller, get, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
     const auto qualifiers =
@@ -68,6 +69,13 @@ std::string_view Parameter::type_name() const {
         std::string_view(spelling).substr(0, spelling.size() - (spelling.ends_with('*') ? 1 : 0)));
 }
 
+std::string Parameter::image_type() const {
+    std::string type = spelling;
+    for (const char* access : {"_ro_t", "_wo_t", "_rw_t"})
+        replace_all(type, access, "_t");
+    return type;
+}
+
 std::string Parameter::type_expression() const {
     if (kind == Kind::value || spelling.ends_with('*'))
         return std::string(type_name());
@@ -77,7 +85,7 @@ std::string Parameter::type_expression() const {
 bool Parameter::needs_probe() const {
     const auto type = without_bounds(type_name());
     return kind <= Kind::local && base == Base::any && type != "void" && type != "bool" &&
-           !type.starts_with("atomic_") && std::ranges::all_of(split(type, " "), is_identifier);
+           std::ranges::all_of(split(type, " "), is_identifier);
 }
 
 void Parameter::set_type(const TypeInfo& type) {

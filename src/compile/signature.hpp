@@ -28,6 +28,8 @@ struct Parameter {
 
     // The type's own name, without the star.
     std::string_view type_name() const;
+    // That of an image, without the access that some compilers add, as in image2d_ro_t.
+    std::string image_type() const;
     // An expression for that type in the kernel's source.
     std::string type_expression() const;
     // Whether only the compiler can say what the type is.

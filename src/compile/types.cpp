@@ -45,20 +45,6 @@ std::string integer_literal(T value) {
     return fmt::format("{}{}", +value, suffix);
 }
 
-// Declared structs are packed to a stated alignment, so this is theirs on the device.
-std::size_t alignment_of(const TypeInfo& type) {
-    if (type.base != Base::record)
-        return type.size;
-    std::size_t alignment = 1;
-    for (const Field& field : type.fields) {
-        const std::size_t each = alignment_of(*field.type);
-        if (field.offset % each != 0 || type.size % each != 0)
-            return 1;
-        alignment = std::max(alignment, each);
-    }
-    return alignment;
-}
-
 } // namespace
 
 std::optional<TypeInfo> find_builtin(std::string_view name) {
@@ -91,9 +77,38 @@ bool consists_of(const TypeInfo& type, Base base) {
     if (type.element != nullptr)
         return consists_of(*type.element, base);
     if (type.base != Base::record)
-        return type.base == base || (type.base == Base::u16 && base == Base::f16);
+        return type.base == base || (type.base == Base::u16 && base == Base::f16) ||
+               (type.has_any_sign && base <= Base::u8);
     return std::ranges::all_of(type.fields,
                                [&](const Field& field) { return consists_of(*field.type, base); });
+}
+
+std::size_t described_bytes(const TypeInfo& type) {
+    const auto in_all = [](const TypeInfo& each, std::size_t bytes) {
+        return bytes / each.size * described_bytes(each);
+    };
+    if (type.element != nullptr)
+        return in_all(*type.element, type.size);
+    std::size_t bytes = type.base != Base::record ? type.size : 0;
+    for (const Field& field : type.fields)
+        bytes += in_all(*field.type, size_of(field));
+    return bytes;
+}
+
+// Declared structs are packed to a stated alignment, so this is theirs on the device.
+std::size_t alignment_of(const TypeInfo& type) {
+    if (type.element != nullptr)
+        return alignment_of(*type.element);
+    if (type.base != Base::record)
+        return type.size;
+    std::size_t alignment = 1;
+    for (const Field& field : type.fields) {
+        const std::size_t each = alignment_of(*field.type);
+        if (field.offset % each != 0 || type.size % each != 0)
+            return 1;
+        alignment = std::max(alignment, each);
+    }
+    return alignment;
 }
 
 bool is_packed(const TypeInfo& type, std::size_t offset) {

@@ -14,6 +14,11 @@ std::optional<TypeInfo> find_builtin(std::string_view name);
 std::size_t size_of(const Field& field);
 // Whether all numbers in the type are of this base, as far as its members are described.
 bool consists_of(const TypeInfo& type, Base base);
+// The bytes of all the numbers that are described in the type: its size, if it has no others and no
+// padding.
+std::size_t described_bytes(const TypeInfo& type);
+// What it needs on the device, as far as it is described.
+std::size_t alignment_of(const TypeInfo& type);
 // Whether a described member, at any depth, is not aligned as its type is.
 bool is_packed(const TypeInfo& type, std::size_t offset = 0);
 // The OpenCL C for a described struct, with the host's layout and checks of it.

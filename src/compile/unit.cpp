@@ -55,6 +55,10 @@ bool can_be_included(const Source& source) {
 
 } // namespace
 
+bool asks_for_2_0(std::string_view flags) {
+    return contains(flags, "-cl-std=") && !contains(flags, "-cl-std=CL1");
+}
+
 Unit make_unit(std::span<const Source> sources, const Options& options, Caller caller) {
     Unit unit = unit_without_text(sources, options, caller);
     Finder finder(sources, options, caller);

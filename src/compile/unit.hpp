@@ -39,6 +39,9 @@ struct Unit {
     std::optional<DriverIncludes> driver_includes;
 };
 
+// Program-scope variables, generic pointers and non-uniform groups came with OpenCL C 2.0.
+bool asks_for_2_0(std::string_view flags);
+
 // Joins the options and the sources, with their includes put in place if that can be done.
 Unit make_unit(std::span<const Source> sources, const Options& options, Caller caller);
 // The same, with all includes left to the driver.

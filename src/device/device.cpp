@@ -47,42 +47,40 @@ void detail::require(bool has, const Device& device, std::string_view capability
 cl_int Device::ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const {
     if (detail::forked())
         return CL_INVALID_OPERATION;
-    return detail::loaded_api().clGetDeviceInfo(native(), query, room, out, size);
+    return detail::loaded_api().clGetDeviceInfo(state_->raw, query, room, out, size);
 }
 
-cl_device_id Device::native() const noexcept { return state_->raw; }
+cl_device_id Device::native() const noexcept { return state_ ? state_->raw : nullptr; }
 Platform Device::platform() const { return Platform::adopt(state_->platform->raw); }
 std::string Device::id() const { return state_->id; }
 std::string Device::name() const { return state_->name; }
 std::string Device::vendor() const { return state_->vendor; }
 unsigned Device::vendor_id(Caller caller) const { return info<CL_DEVICE_VENDOR_ID>(caller); }
-Flags Device::type() const noexcept { return {state_->type, Unit::device_type}; }
-DeviceKind Device::kind() const noexcept { return state_->kind; }
+Flags Device::type() const { return {state_->type, Unit::device_type}; }
+DeviceKind Device::kind() const { return state_->kind; }
 std::string Device::profile(Caller caller) const { return info<CL_DEVICE_PROFILE>(caller); }
-Version Device::version() const noexcept { return state_->version; }
+Version Device::version() const { return state_->version; }
 std::string Device::driver_version(Caller caller) const { return info<CL_DRIVER_VERSION>(caller); }
-bool Device::usable() const noexcept { return state_->problem.empty(); }
+bool Device::usable() const { return state_->problem.empty(); }
 std::string Device::problem() const { return state_->problem; }
 bool Device::available(Caller caller) const { return info<CL_DEVICE_AVAILABLE>(caller); }
 bool Device::has_compiler(Caller caller) const {
     return info<CL_DEVICE_COMPILER_AVAILABLE>(caller);
 }
-const Extensions& Device::extensions() const noexcept { return state_->extensions; }
+const Extensions& Device::extensions() const { return state_->extensions; }
 bool Device::has_extension(std::string_view name) const { return extensions().contains(name); }
-unsigned Device::compute_units() const noexcept { return state_->compute_units; }
+unsigned Device::compute_units() const { return state_->compute_units; }
 unsigned Device::clock_mhz(Caller caller) const {
     return info<CL_DEVICE_MAX_CLOCK_FREQUENCY>(caller);
 }
-unsigned Device::address_bits() const noexcept { return state_->address_bits; }
-std::size_t Device::max_work_group_size() const noexcept { return state_->max_group; }
-std::array<std::size_t, 3> Device::max_work_item_sizes() const noexcept {
-    return state_->max_sides;
-}
-std::uint64_t Device::global_memory() const noexcept { return state_->global_memory; }
-std::uint64_t Device::max_allocation() const noexcept { return state_->max_allocation; }
-std::uint64_t Device::local_memory() const noexcept { return state_->local_memory; }
-std::size_t Device::alignment() const noexcept { return state_->alignment; }
-bool Device::unified_memory() const noexcept { return state_->unified_memory; }
+unsigned Device::address_bits() const { return state_->address_bits; }
+std::size_t Device::max_work_group_size() const { return state_->max_group; }
+std::array<std::size_t, 3> Device::max_work_item_sizes() const { return state_->max_sides; }
+std::uint64_t Device::global_memory() const { return state_->global_memory; }
+std::uint64_t Device::max_allocation() const { return state_->max_allocation; }
+std::uint64_t Device::local_memory() const { return state_->local_memory; }
+std::size_t Device::alignment() const { return state_->alignment; }
+bool Device::unified_memory() const { return state_->unified_memory; }
 bool Device::has_ecc(Caller caller) const {
     return info<CL_DEVICE_ERROR_CORRECTION_SUPPORT>(caller);
 }

@@ -17,7 +17,7 @@ Habits habits_of(const Platform& platform) {
                 .compiles_per_shape = true,
                 .cpu_id_limit = PTRDIFF_MAX,
                 .groups_share_a_stack = true,
-                .needs_whole_buffers = true,
+                .sub_buffers = SubBuffers::kernels_only,
                 .images_need_whole_buffers = true,
                 .frees_views_early = true,
                 .crashes_on_lone_buffer_image = release < Version{7, 0},
@@ -28,21 +28,22 @@ Habits habits_of(const Platform& platform) {
     if (suffix == "NV")
         return {.caches_builds = true,
                 .switches_profiling = bool(loaded_api().clSetCommandQueueProperty),
+                .allocates_past_limit = true,
                 .id_limit = INT32_MAX,
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
-                .needs_fresh_sub_buffers = true,
+                .sub_buffers = SubBuffers::unsafe,
                 .uploads_lazily = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,
                 .cpu_id_limit = std::uint64_t{1} << 31,
-                .needs_whole_buffers = true,
+                .sub_buffers = SubBuffers::kernels_only,
                 .waiting_can_deadlock = true,
                 .exit_faults = loses_compiler | shuts_down | joins_threads};
     if (suffix == "MESA")
         return {.counts_local_memory_twice = true,
-                .prefers_whole_buffers = true,
+                .sub_buffers = SubBuffers::last_resort,
                 .images_need_whole_buffers = true,
                 .images_need_own_memory = true,
                 .misreads_packed_values = true,

@@ -7,6 +7,23 @@
 
 namespace clinch::inline v1::detail {
 
+// How far a driver's sub-buffers can be trusted. Every driver but a `sound` one is also known to
+// keep commands on different bytes of a whole buffer apart, which the specification does not
+// promise.
+enum class SubBuffers : std::uint8_t {
+    sound,
+    // It gets some of their transfers wrong, and those of the whole right beside any use of other
+    // bytes but a mapping.
+    last_resort,
+    // It crashes on a rectangular copy of one, or refuses to fill one. A sub-buffer or a mapping is
+    // only a pointer to it, so using the whole buffer beside one does no harm.
+    kernels_only,
+    // If one lives on after a kernel has used it, later launches on the same buffer can lose data,
+    // and with several threads even a short-lived one crashes it now and then. Using the whole
+    // buffer beside a mapping does no harm.
+    unsafe,
+};
+
 struct Habits {
     // These steer speed.
 
@@ -21,6 +38,8 @@ struct Habits {
 
     // These are faults to go round.
 
+    // It says that a buffer may take a quarter of its memory, and makes larger ones all the same.
+    bool allocates_past_limit = false;
     // The most that a range's offset and size may add up to in one dimension, on a CPU and on any
     // other device. Drivers cut them to 32 bits, and some then take them as signed.
     std::uint64_t cpu_id_limit = UINT32_MAX, id_limit = UINT32_MAX;
@@ -34,15 +53,7 @@ struct Habits {
     bool checks_local_memory = false;
     // It reports twice the local memory that a kernel declares.
     bool counts_local_memory_twice = false;
-    // It crashes on a rectangular copy of a sub-buffer, or refuses to fill one. A sub-buffer or a
-    // mapping is only a pointer to it, so using the whole buffer beside one does no harm.
-    bool needs_whole_buffers = false;
-    // It gets some transfers of sub-buffers wrong, and those of the whole right beside any use of
-    // other bytes but a mapping.
-    bool prefers_whole_buffers = false;
-    // If a sub-buffer lives on after a kernel has used it, later launches on the same buffer can
-    // lose data or crash.
-    bool needs_fresh_sub_buffers = false;
+    SubBuffers sub_buffers = SubBuffers::sound;
     // It uploads a buffer that was made with a host pointer on the queue that first uses it, and
     // other queues do not wait for that.
     bool uploads_lazily = false;

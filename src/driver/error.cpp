@@ -1,5 +1,7 @@
 #include "driver/fail.hpp"
 
+#include <clinch/driver/object.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -42,6 +44,22 @@ std::string error_name(cl_int code) {
 std::string_view error_meaning(cl_int code) noexcept {
     const auto* row = find(code);
     return row != nullptr ? row->meaning : "the code is the driver's own";
+}
+
+void detail::refuse_empty(cl_int code, Caller caller) {
+    const char* kind = "Sampler";
+    switch (code) {
+    case CL_INVALID_PLATFORM: kind = "Platform"; break;
+    case CL_INVALID_DEVICE: kind = "Device"; break;
+    case CL_INVALID_CONTEXT: kind = "Context or Pool"; break;
+    case CL_INVALID_COMMAND_QUEUE: kind = "Queue or Engine"; break;
+    case CL_INVALID_EVENT: kind = "Event or Download"; break;
+    case CL_INVALID_PROGRAM: kind = "Program or Compiled"; break;
+    case CL_INVALID_KERNEL: kind = "Kernel"; break;
+    case CL_INVALID_MEM_OBJECT: kind = "Image"; break;
+    default: break;
+    }
+    refuse(code, caller, "the {} is empty; assign a real one to it before it is used", kind);
 }
 
 void detail::throw_failure(cl_int code, std::string_view tried, Caller caller) {

@@ -61,6 +61,8 @@ std::filesystem::path from_utf8(std::string_view text) {
 
 std::string place_prefix(const std::source_location& where) {
     const std::string_view file = where.file_name();
+    if (where.line() == 0)
+        return "";
     const auto folder_end = file.find_last_of("/\\");
     return fmt::format(
         "{}:{}: ", folder_end == std::string_view::npos ? file : file.substr(folder_end + 1),

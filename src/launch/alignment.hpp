@@ -1,5 +1,5 @@
 // A kernel may count on every buffer being aligned for the widest type, as those of a driver are.
-// The user's own memory need not be, and a CPU driver's aligned loads crash on it.
+// A slice or the user's own memory need not be, and aligned loads crash on them.
 #pragma once
 
 #include "compile/signature.hpp"
@@ -7,10 +7,11 @@
 
 namespace clinch::inline v1::detail {
 
-inline constexpr std::size_t widest_alignment = 128; // of a long16
+// The answer for a source that promises to access each buffer by the elements that it is given.
+inline constexpr std::size_t that_of_the_elements = SIZE_MAX;
 
 // The most alignment that a kernel's accesses can need. It may cast its pointers, so every type
-// that is named in what it reaches counts. `source` is null if that is not known.
+// that it may point to counts. `source` is null if it is not known.
 std::size_t alignment_needed(std::string_view kernel, const Signature& signature,
                              const Unit* source);
 

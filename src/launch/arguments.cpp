@@ -1,9 +1,9 @@
 #include "launch/arguments.hpp"
 
 #include "driver/fail.hpp"
-#include "launch/alignment.hpp"
 #include "launch/limits.hpp"
-#include "memory/transfer.hpp"
+#include "launch/matching.hpp"
+#include "launch/placing.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -39,75 +39,12 @@ std::optional<To> convert(From value) {
     }
 }
 
-std::string name_of(const TypeInfo& type) {
-    if (type.element != nullptr)
-        return fmt::format("std::array<{}, {}>", name_of(*type.element),
-                           type.size / type.element->size);
-    return type.name.empty() ? fmt::format("a struct of {} bytes", type.size)
-                             : std::string(type.name);
-}
-
-std::string describe(const Arg& arg) {
-    switch (arg.kind) {
-    case Arg::Kind::value: return name_of(*arg.type);
-    case Arg::Kind::buffer: return "Buffer<" + name_of(*arg.type) + '>';
-    case Arg::Kind::local: return "local<" + name_of(*arg.type) + '>';
-    case Arg::Kind::svm: return "SvmVector<" + name_of(*arg.type) + '>';
-    case Arg::Kind::image:
-        return arg.data == nullptr
-                   ? "an image"
-                   : "an " + to_string(static_cast<const ImageState*>(arg.data)->kind);
-    case Arg::Kind::sampler: return "a Sampler";
-    default: return arg.kind == Arg::Kind::null ? "nullptr" : "unbound";
-    }
-}
-
-std::string expected(const Parameter& p) {
-    std::string type(p.base < Base::record ? builtin_type(p.base, p.lanes).name : p.type_name());
-    if (p.base == Base::record)
-        type += fmt::format(" of {} bytes", p.size);
-    switch (p.kind) {
-    case Takes::value: return type;
-    case Takes::local: return "local<" + type + '>';
-    case Takes::image: return "an " + p.spelling;
-    case Takes::sampler: return "a Sampler";
-    default:
-        return fmt::format("Buffer<{}>{}", type,
-                           p.row_size == 0 || p.size == 0
-                               ? ""
-                               : fmt::format(" or arrays of {} of them", p.row_size / p.size));
-    }
-}
-
-const TypeInfo& innermost(const TypeInfo& type) {
-    return type.element != nullptr ? innermost(*type.element) : type;
-}
-
-// Behind a pointer, a vector's scalars serve too.
-bool is_same_builtin(const TypeInfo& host, const Parameter& p, bool by_value) {
-    const bool half_bits =
-        host.base == Base::u16 && p.base == Base::f16 && (!by_value || host.lanes > 1);
-    // Compilers choose for themselves whether an enumeration is signed.
-    const bool enumeration = (host.is_enum || p.is_enum) &&
-                             std::max(host.base, p.base) < Base::f16 &&
-                             host.size * p.lanes == p.size;
-    return (host.base == p.base || half_bits || enumeration) &&
-           (host.size == p.size || (host.lanes == 1 && !by_value));
-}
-
-[[noreturn]] void reject_argument(const KernelCore& core, std::size_t index, cl_int code,
-                                  std::string_view why, Caller caller) {
-    const Parameter& p = core.signature[index];
-    refuse(code, caller, "kernel {}, argument {}{}: {}", core.name, index + 1,
-           p.kind == Takes::unknown ? "" : " (" + p.declaration() + ')', why);
-}
-
 class Binder {
 public:
     Binder(const KernelState& kernel, CheckedArguments& checked, Caller caller)
-        : instance_(*kernel.instance), core_(instance_.core), context_(state_of(instance_.context)),
-          queue_(kernel.queue), device_(queue_.device()), checked_(checked),
-          settings_(checked.settings), caller_(caller) {}
+        : core_(kernel.instance->core), context_(state_of(kernel.instance->context)),
+          device_(state_of(kernel.queue).device), checked_(checked), settings_(checked.settings),
+          caller_(caller) {}
 
     void bind(cl_uint index, const Arg& arg) {
         index_ = index;
@@ -165,7 +102,6 @@ public:
 
     // For when all arguments are bound.
     void check_together() const {
-        check_image_copies();
         if (has_buffer_image_ && memory_objects_ == 1 &&
             habits_of(device_).crashes_on_lone_buffer_image)
             refuse(CL_INVALID_OPERATION, caller_,
@@ -174,25 +110,9 @@ public:
                    core_.name, device_.name());
     }
 
-private:
-    // Copying an image back would erase what the kernel wrote to its bytes in any other way.
-    void check_image_copies() const {
-        const auto overlap = [](const Footprint& a, const Footprint& b) {
-            return a.history == b.history && a.begin < b.end && b.begin < a.end;
-        };
-        for (const ImageCopy& image : image_copies_) {
-            const auto writers = std::ranges::count_if(checked_.uses, [&](const Use& use) {
-                return use.writes && overlap(*use.footprint, image.bytes);
-            });
-            if (writers > 1)
-                reject_argument(core_, image.index, CL_INVALID_ARG_VALUE,
-                                fmt::format("on {} this image lies over a copy of its buffer, so "
-                                            "no other argument may write the same bytes",
-                                            device_.name()),
-                                caller_);
-        }
-    }
+    bool needs_placing() const { return needs_placing_; }
 
+private:
     const Parameter& parameter() const { return core_.signature[index_]; }
 
     [[noreturn]] void reject(cl_int code, std::string_view why) const {
@@ -200,49 +120,14 @@ private:
     }
 
     [[noreturn]] void mismatch(std::string_view more) const {
-        reject(CL_INVALID_ARG_VALUE,
-               fmt::format("got {}, expected {}{}", describe(*arg_), expected(parameter()), more));
+        reject_mismatch(core_, index_, *arg_, more, caller_);
     }
 
-    void check_type(bool by_value) {
-        const TypeInfo& host = *arg_->type;
-        const Parameter& p = parameter();
-        if (core_.accepted[index_].load(std::memory_order_relaxed) == &host || p.base == Base::any)
+    void check_type() {
+        if (core_.accepted[index_].load(std::memory_order_relaxed) == arg_->type)
             return;
-        // A pointer to arrays takes their elements, or whole rows of them.
-        const bool is_row = p.row_size != 0 && host.size > p.size && p.row_size % host.size == 0;
-        if (p.lanes == 3 && host.size != p.size && !by_value && consists_of(host, p.base) &&
-            !(is_row && host.element != nullptr && host.element->size % p.size == 0))
-            mismatch(fmt::format("; a 3-vector takes the room of four elements, so pass cl_{}, or "
-                                 "read packed triples with vload3 from a pointer to their scalar",
-                                 builtin_type(p.base, 3).name));
-        const bool same = p.base == Base::record ? is_same_struct(is_row ? innermost(host) : host)
-                          : is_row               ? consists_of(host, p.base)
-                                                 : is_same_builtin(host, p, by_value);
-        if (!same)
-            mismatch(arg_->kind == Arg::Kind::buffer
-                         ? "; to pass its bytes as they are, use as<U>()"
-                         : "");
-        if (by_value && habits_of(device_).misreads_packed_values && is_packed(host))
-            reject(CL_INVALID_ARG_VALUE,
-                   fmt::format("{} misreads a packed struct that is passed by value; pass it in a "
-                               "buffer",
-                               device_.name()));
-        core_.accepted[index_].store(&host, std::memory_order_relaxed);
-    }
-
-    // Throws if a member differs.
-    bool is_same_struct(const TypeInfo& host) const {
-        const Parameter& p = parameter();
-        if (host.base != Base::record || host.size != p.size)
-            return host.base == Base::record && host.size == p.row_size && host.fields.empty();
-        if (!p.layout.empty())
-            return !host.fields.empty() && declaration_of(host) == p.layout;
-        if (const auto why = instance_.program->module.compare_fields(
-                core_.name, p.type_expression(), host.fields, caller_);
-            !why.empty())
-            mismatch("; " + why);
-        return true;
+        check_layout(core_, index_, *arg_, caller_);
+        core_.accepted[index_].store(arg_->type, std::memory_order_relaxed);
     }
 
     void set(std::size_t size, std::uint64_t word, Held bits) {
@@ -257,26 +142,20 @@ private:
         setting.bits.bits = bits.bits;
     }
 
-    template <class Pointer>
-    void set_pointer(Pointer pointer, Held bits) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, static_cast<const void*>(&pointer), sizeof(void*));
-        set(sizeof(void*), word, bits);
+    void set_pointer(const void* pointer, Held bits) {
+        set(sizeof pointer, word_of(pointer), bits);
     }
 
     void set_null() {
-        set_pointer(cl_mem{}, {true, 0});
+        set_pointer(nullptr, {true, 0});
         settings_.each.back().kind = Arg::Kind::null;
     }
 
     void set_memory(const StoragePointer& storage, bool writes) {
-        set_pointer(storage->handle.get(), {bool(storage->handle), storage->identity});
-        if (!storage->handle)
-            settings_.each.back().slice = storage.get();
+        set_pointer(storage->handle.get(), {true, storage->identity});
         Use& use = checked_.uses.emplace_back();
         use.footprint = storage;
         use.writes = writes;
-        ++memory_objects_;
     }
 
     void set_value(const void* data, std::size_t size) {
@@ -296,22 +175,21 @@ private:
         set(size, word, {parameter().base != Base::any, word});
     }
 
-    void stand_in(const BufferState& original, const BufferState& copy, bool written) {
-        const StandIn& added = settings_.more().stand_ins.emplace_back(
-            StandIn{original.place(0, original.bytes, caller_), copy.place(0, copy.bytes, caller_),
-                    original.bytes, written});
-        checked_.uses.push_back({added.original.storage, written});
-    }
-
     void value() {
         const TypeInfo& host = *arg_->type;
         const Parameter& p = parameter();
         if (host.base == Base::u16 && p.base == Base::f16 && p.lanes == 1)
             mismatch("; a cl_half is a ushort, so pass a clinch::half or a float");
         if (host.base == p.base || !is_number(host.base, host.lanes) ||
-            !is_number(p.base, p.lanes)) {
-            check_type(true);
-            set_value(arg_->data, host.size);
+            !is_number(p.base, p.lanes) || (host.has_any_sign && p.base <= Base::u8)) {
+            check_type();
+            if (host.size >= p.size || p.lanes != 3) {
+                set_value(arg_->data, host.size);
+                return;
+            }
+            std::array<std::byte, sizeof(cl_double4)> padded{};
+            std::memcpy(padded.data(), arg_->data, host.size);
+            set_value(padded.data(), p.size);
             return;
         }
         with_value(host.base, arg_->data, [&](auto given) {
@@ -339,7 +217,7 @@ private:
     }
 
     void buffer() {
-        check_type(false);
+        check_type();
         const auto* state = static_cast<const BufferState*>(arg_->data);
         if (state == nullptr || state->bytes == 0) {
             set_null();
@@ -353,44 +231,17 @@ private:
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
             settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
-        if (is_misaligned(*state->memory))
-            use_aligned_copy_of(*state);
-        else
+        ++memory_objects_;
+        if (is_plain(*state)) {
             set_memory(state->storage, p.writes);
-    }
-
-    bool is_misaligned(const Memory& memory) {
-        // A device with its own memory works on its own copy anyway.
-        if (memory.host % widest_alignment == 0 || device_.kind() == DeviceKind::discrete_gpu)
-            return false;
-        if (core_.alignment == 0)
-            core_.alignment =
-                alignment_needed(core_.name, core_.signature, instance_.program->module.unit());
-        return memory.host % core_.alignment != 0;
-    }
-
-    // Arguments that share the user's memory share the copy, so that they still see each other.
-    void use_aligned_copy_of(const BufferState& buffer) {
-        const Memory& memory = *buffer.memory;
-        auto& copies = checked_.aligned_copies;
-        const auto known = std::ranges::find_if(copies, [&](const auto& each) {
-            return each.first == memory.host && each.second.bytes() == memory.bytes;
-        });
-        const RawBuffer whole =
-            known != copies.end()
-                ? known->second
-                : copies
-                      .emplace_back(memory.host,
-                                    RawBuffer::allocate(queue_, {memory.bytes, 1},
-                                                        Access::read_write, false, caller_))
-                      .second;
-        const RawBuffer copy = whole.slice(buffer.offset, {buffer.bytes, 1}, caller_);
-        stand_in(buffer, *copy.state, parameter().writes && memory.access != Access::read_only);
-        set_memory(copy.state->storage, true);
+        } else {
+            set_null();
+            needs_placing_ = true;
+        }
     }
 
     void local() {
-        check_type(false);
+        check_type();
         const std::uint64_t taken =
             std::min(own_local_memory(core_.limits) + local_bytes_, device_.local_memory());
         const std::size_t size = arg_->type->size;
@@ -405,7 +256,7 @@ private:
     }
 
     void shared() {
-        check_type(false);
+        check_type();
         if (arg_->data == nullptr) {
             set_null();
             return;
@@ -424,10 +275,8 @@ private:
     void image() {
         const auto& state = *static_cast<const ImageState*>(arg_->data);
         const Parameter& p = parameter();
-        // Some compilers add the access to the name, as in image2d_ro_t; a typedef tells nothing.
-        std::string kind = p.spelling;
-        for (const char* access : {"_ro_t", "_wo_t", "_rw_t"})
-            replace_all(kind, access, "_t");
+        // A typedef tells nothing.
+        std::string kind = p.image_type();
         replace_all(kind, "_depth", "");
         if (kind.starts_with("image") && kind.ends_with("_t") && kind[6] == 'd' &&
             kind != to_string(state.kind))
@@ -443,11 +292,12 @@ private:
                 fmt::format("got a {}-only image", access == Access::read_only ? "read" : "write"));
         const bool writes = p.writes && access != Access::read_only;
         if (state.stand_in)
-            stand_in(*state.backing, *state.stand_in, writes);
-        if (state.stand_in && writes)
-            image_copies_.push_back({index_, *state.backing->storage});
+            settings_.more().stand_ins.add(*state.backing, *state.stand_in, writes, checked_.uses,
+                                           caller_);
+        needs_placing_ = needs_placing_ || state.stand_in;
+        ++memory_objects_;
         has_buffer_image_ = has_buffer_image_ || state.backing;
-        set_memory(state.storage, writes || state.stand_in);
+        set_memory(state.storage, writes);
     }
 
     void sampler() {
@@ -457,15 +307,8 @@ private:
         set_pointer(state.handle.get(), {});
     }
 
-    struct ImageCopy {
-        cl_uint index;
-        Footprint bytes; // of the buffer that it is copied back to
-    };
-
-    const KernelInstance& instance_;
     KernelCore& core_;
     ContextState& context_;
-    const Queue& queue_;
     const Device& device_;
     CheckedArguments& checked_;
     Settings& settings_;
@@ -474,8 +317,7 @@ private:
     const Arg* arg_ = nullptr;
     std::uint64_t local_bytes_ = 0;
     unsigned memory_objects_ = 0;
-    bool has_buffer_image_ = false;
-    std::vector<ImageCopy> image_copies_;
+    bool has_buffer_image_ = false, needs_placing_ = false;
 };
 
 } // namespace
@@ -496,11 +338,18 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
     checked.settings.each.reserve(count);
     checked.uses.reserve(count);
     Binder binder(kernel, checked, caller);
+    std::vector<Arg> merged;
+    merged.reserve(bound != 0 ? count : 0);
     auto next = given.begin();
+    for (std::size_t i = 0; bound != 0 && i < count; ++i)
+        merged.push_back(i < kernel.bound.size() && is_bound(kernel.bound[i])
+                             ? state_of(kernel.bound[i])
+                             : *next++);
+    const std::span<const Arg> all = bound != 0 ? merged : given;
     for (cl_uint i = 0; i < count; ++i)
-        binder.bind(i, i < kernel.bound.size() && is_bound(kernel.bound[i])
-                           ? state_of(kernel.bound[i])
-                           : *next++);
+        binder.bind(i, all[i]);
+    if (binder.needs_placing())
+        place_memory(kernel, all, checked, caller);
     binder.check_together();
 
     if (kernel.reached.empty())
@@ -514,56 +363,6 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
     instance.handed_out = true; // it keeps the list, so it must serve no other Kernel
     checked.settings.more().reached = kernel.reached;
     return checked;
-}
-
-std::vector<Handle<cl_mem>> set_arguments(const Settings& settings, const KernelCore& core,
-                                          RawKernel& raw, bool remember, Caller caller) {
-    const Api& cl = loaded_api();
-    std::vector<Handle<cl_mem>> made;
-    std::vector<const Storage*> made_for;
-    const auto sub_buffer_for = [&](const Storage& slice) {
-        for (std::size_t i = 0; i < made.size(); ++i)
-            if (std::tie(made_for[i]->whole, made_for[i]->begin, made_for[i]->end) ==
-                std::tie(slice.whole, slice.begin, slice.end))
-                return made[i].get();
-        made_for.push_back(&slice);
-        return made.emplace_back(slice.new_sub_buffer(caller)).get();
-    };
-    for (cl_uint index = 0; index < settings.each.size(); ++index) {
-        const Setting& setting = settings.each[index];
-        Held& held = raw.held[index];
-        if (remember && held.valid && setting.bits.valid && held.bits == setting.bits.bits)
-            continue;
-        held.valid = false;
-        const void* data = &setting.word;
-        cl_mem fresh = setting.slice != nullptr ? sub_buffer_for(*setting.slice) : nullptr;
-        if (fresh != nullptr)
-            data = static_cast<const void*>(&fresh);
-        else if (setting.kind == Arg::Kind::local)
-            data = nullptr;
-        else if (setting.kind == Arg::Kind::svm)
-            std::memcpy(static_cast<void*>(&data), &setting.word, sizeof data);
-        else if (setting.size > sizeof setting.word)
-            data = &settings.extras->large_values[static_cast<std::size_t>(setting.word)];
-        const cl_int code =
-            setting.kind == Arg::Kind::svm
-                ? cl.clSetKernelArgSVMPointer.pointer(raw.handle.get(), index, data)
-                : cl.clSetKernelArg.pointer(raw.handle.get(), index, setting.size, data);
-        if (code != CL_SUCCESS)
-            reject_argument(core, index, code,
-                            fmt::format("the driver does not take {}: {}",
-                                        describe({setting.kind, setting.type}),
-                                        error_meaning(code)),
-                            caller);
-        held = setting.bits;
-    }
-    if (settings.reaches())
-        check(cl.clSetKernelExecInfo(raw.handle.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                     settings.extras->reached.size() * sizeof(void*),
-                                     static_cast<const void*>(settings.extras->reached.data()),
-                                     caller),
-              "naming the shared memory that a kernel reaches", caller);
-    return made;
 }
 
 } // namespace clinch::inline v1::detail

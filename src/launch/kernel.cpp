@@ -1,6 +1,5 @@
 // Kernel objects: what they share, what they know, and those made from them.
 #include "driver/fail.hpp"
-#include "driver/query.hpp"
 #include "launch/limits.hpp"
 #include "queue/recorder.hpp"
 
@@ -11,28 +10,19 @@
 namespace clinch::inline v1 {
 namespace detail {
 
-KernelCore::KernelCore(const std::string& kernel, Module& module, Caller caller)
-    : name(intern(kernel)), signature(module.signature(kernel, caller)),
+KernelCore::KernelCore(const std::string& kernel, Module& owner, Signature parameters,
+                       Caller caller)
+    : module(owner), name(intern(kernel)), signature(std::move(parameters)),
       uniform_groups(module.needs_uniform_groups()), accepted(signature.size()) {
     const Device& device = module.target.device;
-    RawKernel raw = take_raw(module, caller);
-    const auto ask = [&]<class T>(T& field, cl_uint what) {
-        field = query<T>(caller, api().clGetKernelWorkGroupInfo, raw.handle.get(), device.native(),
-                         what);
-    };
-    ask(limits.max_group_size, CL_KERNEL_WORK_GROUP_SIZE);
-    ask(limits.preferred_multiple, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
-    ask(limits.required_group, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    ask(limits.local_memory, CL_KERNEL_LOCAL_MEM_SIZE);
-    ask(limits.private_memory, CL_KERNEL_PRIVATE_MEM_SIZE);
-    if (habits_of(device).counts_local_memory_twice)
-        limits.local_memory /= 2;
+    RawKernel raw = take_raw(caller);
+    limits = read_limits(raw.handle.get(), device, caller);
     excess = excess_of(signature, limits, device);
     tuner.emplace(device, largest_chosen_group(limits, device), module.key.with(kernel));
     give_back(std::move(raw));
 }
 
-RawKernel KernelCore::take_raw(Module& module, Caller caller) {
+RawKernel KernelCore::take_raw(Caller caller) {
     if (const std::scoped_lock lock(mutex_); !spare_.empty()) {
         RawKernel raw = std::move(spare_.back());
         spare_.pop_back();
@@ -54,7 +44,7 @@ KernelCore& ProgramCore::kernel(const std::string& name, Caller caller) {
         return *known->second;
     // Its signature may need a probe, for which the program's other kernels need not wait.
     lock.unlock();
-    auto made = std::make_unique<KernelCore>(name, module, caller);
+    auto made = std::make_unique<KernelCore>(name, module, module.signature(name, caller), caller);
     lock.lock();
     KernelCore& kept = *kernels_.try_emplace(name, std::move(made)).first->second;
     lock.unlock();
@@ -76,7 +66,7 @@ bool ProgramCore::shape_free(KernelCore& kernel) {
 KernelInstance::KernelInstance(const Queue& queue, std::shared_ptr<ProgramCore> owner,
                                KernelCore& shared, cl_kernel adopted, Caller caller)
     : context(queue.context()), program(std::move(owner)), core(shared),
-      raw(adopted == nullptr ? core.take_raw(program->module, caller)
+      raw(adopted == nullptr ? core.take_raw(caller)
                              : RawKernel{Handle<cl_kernel>::retain(adopted, caller),
                                          std::vector<Held>(core.signature.size())}),
       handed_out(adopted != nullptr) {}
@@ -99,6 +89,8 @@ Kernel changed(detail::KernelState state, Change change) {
 } // namespace
 
 cl_kernel Kernel::native() const noexcept {
+    if (!state_)
+        return nullptr;
     state_->instance->handed_out = true;
     return state_->instance->raw.handle.get();
 }
@@ -125,7 +117,8 @@ Kernel Kernel::bind(const Arguments& args) const {
 }
 
 Kernel Kernel::on(const Queue& queue, Caller caller) const {
-    detail::require_same_context(state_->queue, queue, "moving a kernel to a queue", caller);
+    detail::require_same_context(state_.follow(caller).queue, queue, "moving a kernel to a queue",
+                                 caller);
     if (queue.device() != state_->queue.device())
         detail::refuse(CL_INVALID_DEVICE, caller,
                        "kernel {} is built for {}, and the queue is on {}", name(),
@@ -146,14 +139,33 @@ Kernel Kernel::reaching(const std::vector<const void*>& addresses) const {
 }
 
 std::string Kernel::name() const { return state_->instance->core.name; }
-const KernelLimits& Kernel::limits() const noexcept { return state_->instance->core.limits; }
-const Queue& Kernel::queue() const noexcept { return state_->queue; }
+const KernelLimits& Kernel::limits() const { return state_->instance->core.limits; }
+const Queue& Kernel::queue() const { return state_->queue; }
 
 std::string Kernel::signature() const {
     std::vector<std::string> parameters;
     std::ranges::transform(state_->instance->core.signature, std::back_inserter(parameters),
                            &detail::Parameter::declaration);
     return fmt::format("{}({})", name(), fmt::join(parameters, ", "));
+}
+
+std::vector<KernelParameter> Kernel::parameters() const {
+    using detail::Base;
+    constexpr std::array spaces{AddressSpace::value,  AddressSpace::global, AddressSpace::constant,
+                                AddressSpace::local,  AddressSpace::image,  AddressSpace::sampler,
+                                AddressSpace::unknown};
+    std::vector<KernelParameter> all;
+    for (const detail::Parameter& p : state_->instance->core.signature) {
+        const AddressSpace space = spaces.at(static_cast<std::size_t>(p.kind));
+        std::string type(p.base < Base::record ? detail::builtin_type(p.base, p.lanes).name
+                                               : p.type_name());
+        if (space == AddressSpace::image || space == AddressSpace::sampler)
+            type = space == AddressSpace::image ? p.image_type() : "sampler_t";
+        all.push_back({p.name, space, std::move(type), p.base == Base::any ? 0 : p.size,
+                       p.writes && space != AddressSpace::value && space != AddressSpace::sampler,
+                       p.declaration()});
+    }
+    return all;
 }
 
 bool Kernel::shape_free() const {

@@ -2,7 +2,6 @@
 #include "driver/fail.hpp"
 #include "launch/arguments.hpp"
 #include "launch/limits.hpp"
-#include "memory/transfer.hpp"
 
 #include <algorithm>
 
@@ -45,12 +44,9 @@ struct LaunchWork {
         try {
             for (; lent < extras.coarse_blocks.size(); ++lent)
                 extras.coarse_blocks[lent]->to_device(steps);
-            for (const StandIn& each : extras.stand_ins)
-                copy_step(steps, each.original, each.copy, each.bytes, Steps::Timed::no);
+            extras.stand_ins.copy_in(steps);
             run_kernel(steps);
-            for (const StandIn& each : extras.stand_ins)
-                if (each.written)
-                    copy_step(steps, each.copy, each.original, each.bytes, Steps::Timed::no);
+            extras.stand_ins.copy_back(steps);
         } catch (...) {
             best_effort(take_back);
             throw;
@@ -62,20 +58,24 @@ struct LaunchWork {
     // since. One that they had before may have a state of their own, and must be used.
     void run_kernel(Steps& steps) const {
         std::unique_lock lock(instance->mutex, std::defer_lock);
-        if (shared)
-            lock.lock();
-        if (shared || (!instance->handed_out.load(std::memory_order_relaxed) && lock.try_lock())) {
-            enqueue(steps, instance->raw, !shared);
-            return;
+        if (settings.entry == nullptr) {
+            if (shared)
+                lock.lock();
+            if (shared ||
+                (!instance->handed_out.load(std::memory_order_relaxed) && lock.try_lock())) {
+                enqueue(steps, instance->core, instance->raw, !shared);
+                return;
+            }
         }
-        RawKernel spare = instance->core.take_raw(instance->program->module, caller);
-        enqueue(steps, spare, true);
+        KernelCore& core = settings.entry != nullptr ? *settings.entry : instance->core;
+        RawKernel spare = core.take_raw(caller);
+        enqueue(steps, core, spare, true);
         if (!settings.reaches()) // or else it keeps the list
-            instance->core.give_back(std::move(spare));
+            core.give_back(std::move(spare));
     }
 
-    void enqueue(Steps& steps, RawKernel& raw, bool remember) const {
-        const auto sub_buffers = set_arguments(settings, instance->core, raw, remember, caller);
+    void enqueue(Steps& steps, const KernelCore& core, RawKernel& raw, bool remember) const {
+        set_arguments(settings, core, raw, remember, caller);
         for (const Grid& piece : pieces.empty() ? std::span(&grid, 1) : std::span(pieces))
             steps([&](const Slot& s) {
                 return loaded_api().clEnqueueNDRangeKernel.pointer(
@@ -124,10 +124,10 @@ std::shared_ptr<detail::EventState>
 Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want_event) const {
     const Caller caller = range.caller;
     detail::require_launch(caller);
-    const detail::KernelState& kernel = *state_;
+    const detail::KernelState& kernel = state_.follow(caller);
     detail::KernelCore& core = kernel.instance->core;
     const detail::Grid grid =
-        detail::resolve_range(state_of(range.range), core, queue().device(), caller);
+        detail::resolve_range(state_of(range.range), core, state_of(kernel.queue).device, caller);
     if (core.excess.fatal)
         detail::refuse(CL_OUT_OF_RESOURCES, caller, "kernel {}: {}", core.name, core.excess.what);
     detail::CheckedArguments checked = detail::check_arguments(kernel, args, caller);

@@ -1,6 +1,7 @@
 #include "launch/limits.hpp"
 
 #include "driver/fail.hpp"
+#include "driver/query.hpp"
 
 #include <algorithm>
 
@@ -82,6 +83,21 @@ std::size_t group_count(const Grid& grid) {
 }
 
 } // namespace
+
+KernelLimits read_limits(cl_kernel kernel, const Device& device, Caller caller) {
+    KernelLimits limits{};
+    const auto ask = [&]<class T>(T& field, cl_uint what) {
+        field = query<T>(caller, api().clGetKernelWorkGroupInfo, kernel, device.native(), what);
+    };
+    ask(limits.max_group_size, CL_KERNEL_WORK_GROUP_SIZE);
+    ask(limits.preferred_multiple, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+    ask(limits.required_group, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    ask(limits.local_memory, CL_KERNEL_LOCAL_MEM_SIZE);
+    ask(limits.private_memory, CL_KERNEL_PRIVATE_MEM_SIZE);
+    if (habits_of(device).counts_local_memory_twice)
+        limits.local_memory /= 2;
+    return limits;
+}
 
 std::uint64_t own_local_memory(const KernelLimits& limits) {
     // NVIDIA reports a few bytes for every kernel, which take no room.

@@ -5,6 +5,8 @@
 
 namespace clinch::inline v1::detail {
 
+KernelLimits read_limits(cl_kernel kernel, const Device& device, Caller caller);
+
 // The limits that a kernel exceeds whatever its arguments. Some drivers abort on these.
 Excess excess_of(const Signature& signature, const KernelLimits& limits, const Device& device);
 

@@ -54,7 +54,7 @@ private:
 
 Target target_of(const Queue& queue, Caller caller) {
     require_driver(caller);
-    return {queue.context().native(), queue.device()};
+    return {state_of(queue, caller).context.native(), queue.device()};
 }
 
 // Runs `make(note)` as a build in the profile.
@@ -151,7 +151,7 @@ std::shared_ptr<ProgramCore> find_or_build(const Queue& queue, std::span<const S
 std::shared_ptr<ProgramCore> build(const Queue& queue, std::span<const Source> sources,
                                    const Options& options, const char*& note, Caller caller) {
     return building(
-        sources, options, queue.device(),
+        sources, options, state_of(queue, caller).device,
         [&] { return find_or_build(queue, sources, options, note, caller); },
         [&](Unit unit) {
             return std::make_shared<ProgramCore>(target_of(queue, caller), std::move(unit), nullptr,
@@ -167,7 +167,7 @@ std::shared_ptr<ObjectCode> compile_part(const Queue& queue, const Source& sourc
         return std::make_shared<ObjectCode>(ObjectCode{std::move(unit), std::move(built)});
     };
     return building(
-        {&source, 1}, options, queue.device(),
+        {&source, 1}, options, state_of(queue, caller).device,
         [&] { return compile(make_unit({&source, 1}, options, caller)); }, compile, caller);
 }
 
@@ -185,7 +185,9 @@ Compiled::Compiled(const Queue& queue, const Source& source, const BuildOptions&
                               })),
       queue_(queue) {}
 
-cl_program Compiled::native() const noexcept { return state_->built.handle.get(); }
+cl_program Compiled::native() const noexcept {
+    return state_ ? state_->built.handle.get() : nullptr;
+}
 
 Program::Program(const Queue& queue, std::span<const Source> sources, const BuildOptions& options,
                  Caller caller)
@@ -197,10 +199,10 @@ Program::Program(const Queue& queue, std::span<const Source> sources, const Buil
 Program Program::link(const Queue& queue, const std::vector<Compiled>& parts, Caller caller) {
     std::vector<std::shared_ptr<const detail::ObjectCode>> objects;
     for (const auto& part : parts) {
+        const std::string& name = state_of(part, caller).unit.name;
         if (part.queue_.context() != queue.context() || part.queue_.device() != queue.device())
             detail::refuse(CL_INVALID_CONTEXT, caller,
-                           "{} was compiled for another context or device",
-                           state_of(part).unit.name);
+                           "{} was compiled for another context or device", name);
         objects.push_back(share(part));
     }
     if (objects.empty())
@@ -256,7 +258,7 @@ Kernel Kernel::adopt(const Queue& queue, cl_kernel raw, Caller caller) {
 }
 
 Kernel Program::kernel(std::string_view name, Caller caller) const {
-    const auto& names = state_->module.names();
+    const auto& names = state_.follow(caller).module.names();
     if (!std::ranges::binary_search(names, state_->module.name_of(name)))
         detail::refuse(CL_INVALID_KERNEL_NAME, caller,
                        "the program has no kernel named '{}'; it has {}{}", name,
@@ -272,13 +274,18 @@ Kernel Program::instantiate(const std::string& name, cl_kernel adopted, Caller c
                     queue_, state_, state_->kernel(own, caller), adopted, caller)}));
 }
 
-cl_program Program::native() const noexcept { return state_->module.handle(); }
+cl_program Program::native() const noexcept { return state_ ? state_->module.handle() : nullptr; }
 std::vector<std::string> Program::kernel_names() const { return state_->module.names(); }
+const Queue& Program::queue() const {
+    state_.follow();
+    return queue_;
+}
+
 std::string Program::log() const { return state_->module.log(); }
 
 std::vector<std::byte> Program::binary(Caller caller) const {
     detail::require_driver(caller);
-    const std::string saved = state_->module.save(caller);
+    const std::string saved = state_.follow(caller).module.save(caller);
     const auto bytes = std::as_bytes(std::span(saved));
     return {bytes.begin(), bytes.end()};
 }

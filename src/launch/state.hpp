@@ -28,12 +28,13 @@ struct Excess {
 
 // What all Kernel objects of one name and program have in common. Any thread may use it.
 struct KernelCore {
-    KernelCore(const std::string& kernel, Module& module, Caller caller);
+    KernelCore(const std::string& kernel, Module& owner, Signature parameters, Caller caller);
 
     // A driver's kernel that nobody else has, and the way back for one that is still clean.
-    RawKernel take_raw(Module& module, Caller caller);
+    RawKernel take_raw(Caller caller);
     void give_back(RawKernel raw) noexcept;
 
+    Module& module; // NOLINT(*-avoid-const-or-ref-data-members)
     const char* name;
     Signature signature;
     KernelLimits limits{};
@@ -45,11 +46,22 @@ struct KernelCore {
     std::vector<std::atomic<const TypeInfo*>> accepted; // each parameter's last type that passed
     enum class Shape : std::uint8_t { unknown, free, observed };
     std::atomic<Shape> shape{Shape::unknown};
-    std::atomic<std::size_t> alignment{0}; // that it needs of its buffers
+    std::atomic<std::size_t> alignment{0}; // from alignment_needed
 
 private:
     std::mutex mutex_;
     std::vector<RawKernel> spare_;
+};
+
+class Entries {
+public:
+    // The kernel's twin that adds an offset to each pointer to global memory (see
+    // compile/entry.hpp), or null if it can have none. The first call builds the program again.
+    KernelCore* of(KernelCore& kernel, Caller caller);
+
+private:
+    Answers<const Module*, std::unique_ptr<Module>> modules_;
+    Answers<const KernelCore*, std::unique_ptr<KernelCore>> kernels_;
 };
 
 // A context keeps these, so they hold neither it nor a queue.
@@ -61,6 +73,7 @@ struct ProgramCore {
     bool shape_free(KernelCore& kernel);
 
     Module module;
+    Entries entries;
     bool stateful = false;
 
 private:

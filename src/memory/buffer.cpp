@@ -18,12 +18,12 @@ RawBuffer view(const Queue& queue, std::shared_ptr<Memory> memory, std::size_t o
         BufferState{queue, std::move(memory), std::move(part), offset, bytes})};
 }
 
-RawBuffer from_pool(const Queue& queue, std::size_t bytes, Access access, const void* contents,
+RawBuffer from_pool(const Queue& queue, std::size_t bytes, MemoryFlags flags, const void* contents,
                     Caller caller) {
     if (bytes == 0)
         return view(queue, nullptr, 0, 0);
     auto& pool = state_of(queue.context()).service<BufferPool>();
-    return view(queue, pool.take(queue, bytes, access, contents, caller), 0, bytes);
+    return view(queue, pool.take(queue, bytes, flags, contents, caller), 0, bytes);
 }
 
 // A copy at creation needs no trip through the queue. That is quicker for a small buffer in host
@@ -35,50 +35,30 @@ bool copy_at_creation(const Queue& queue, std::size_t bytes) {
            is_gated(lane_of(queue));
 }
 
-void upload_now(const Queue& queue, const StoragePointer& storage, Caller caller) {
-    const auto work = [handle = storage->handle.get()](Steps& steps) {
-        steps([&](const Slot& s) {
-            return loaded_api().clEnqueueMigrateMemObjects(s.queue, 1, &handle, 0, s.count, s.waits,
-                                                           s.event);
-        });
-    };
-    submit(lane_of(queue), {.name = "migrate",
-                            .caller = caller,
-                            .uses = {{storage, true}},
-                            .work = work,
-                            .essential = true,
-                            .passes_held = true});
-}
-
 } // namespace
 
-RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
-                 std::size_t bytes) {
-    return view(queue, buffer.memory, buffer.offset + offset, bytes, buffer.storage);
-}
-
-RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, Access access, bool zero,
+RawBuffer RawBuffer::allocate(const Queue& queue, Elements n, MemoryFlags flags, bool zero,
                               Caller caller) {
-    const std::size_t bytes = allocation_size(queue.device(), n, caller);
+    const std::size_t bytes = allocation_size(queue, n, flags, caller);
     // Behind a gate that fails, some drivers would fail the zeroing too.
     if (zero && bytes != 0 && is_gated(lane_of(queue))) {
         const std::unique_ptr<void, void (*)(void*)> zeros(std::calloc(bytes, 1), std::free);
         if (!zeros)
             throw std::bad_alloc();
-        return from_pool(queue, bytes, access, zeros.get(), caller);
+        return from_pool(queue, bytes, flags, zeros.get(), caller);
     }
-    auto buffer = from_pool(queue, bytes, access, nullptr, caller);
+    auto buffer = from_pool(queue, bytes, flags, nullptr, caller);
     if (zero && bytes != 0)
         fill_buffer(*buffer.state, std::string(1, '\0'), Fill::of_new_buffer, caller);
     return buffer;
 }
 
-RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Access access,
+RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, MemoryFlags flags,
                             Caller caller) {
-    const std::size_t bytes = allocation_size(queue.device(), n, caller);
-    if (copy_at_creation(queue, bytes))
-        return from_pool(queue, bytes, access, data, caller);
-    auto buffer = from_pool(queue, bytes, access, nullptr, caller);
+    const std::size_t bytes = allocation_size(queue, n, flags, caller);
+    if (!lets_host_write(flags.extra) || copy_at_creation(queue, bytes))
+        return from_pool(queue, bytes, flags, data, caller);
+    auto buffer = from_pool(queue, bytes, flags, nullptr, caller);
     if (bytes == 0)
         return buffer;
     const Transfer transfer{*buffer.state, Direction::to_device,
@@ -91,22 +71,34 @@ RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Ac
     return buffer;
 }
 
-RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, Access access,
+RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, MemoryFlags flags,
                           Caller caller) {
-    const std::size_t bytes = allocation_size(queue.device(), n, caller);
+    const std::size_t bytes = allocation_size(queue, n, flags, caller);
+    if (!lets_host_write(flags.extra) || (flags.extra & CL_MEM_HOST_WRITE_ONLY) != 0)
+        refuse(CL_INVALID_VALUE, caller,
+               "wrapped memory is the host's own, so no flag may limit the host's access to it");
     if (bytes == 0)
         return view(queue, nullptr, 0, 0);
-    auto memory = std::make_shared<Memory>(
-        queue.context(),
-        std::make_shared<Storage>(
-            create_buffer(queue, flags_of(access) | CL_MEM_USE_HOST_PTR, bytes, data, caller),
-            new_history(), bytes),
-        access);
-    memory->wraps_host = queue;
-    memory->host = reinterpret_cast<std::uintptr_t>(data);
-    if (habits_of(queue.device()).uploads_lazily)
-        upload_now(queue, memory->storage, caller);
-    return view(queue, std::move(memory), 0, bytes);
+    // A device with memory of its own works on a copy anyway. Clinch makes that itself, since
+    // NVIDIA's driver corrupts the heap when threads use such buffers.
+    const bool mirrors = queue.device().kind() == DeviceKind::discrete_gpu;
+    const auto in_place = [&] {
+        auto storage = std::make_shared<Storage>(
+            create_buffer(queue, flags_of(flags, caller) | CL_MEM_USE_HOST_PTR, bytes, data,
+                          caller),
+            new_history(), bytes);
+        return view(queue,
+                    std::make_shared<Memory>(queue.context(), std::move(storage), flags.access), 0,
+                    bytes);
+    };
+    RawBuffer buffer = mirrors ? upload(queue, data, n, flags, caller) : in_place();
+    Memory& memory = *buffer.state->memory;
+    memory.wraps_host = queue;
+    memory.host = static_cast<std::byte*>(data);
+    memory.mirrors = mirrors;
+    memory.first_writes =
+        writes_so_far(*state_of(queue.context()).scheduler, *memory.storage->history);
+    return buffer;
 }
 
 RawBuffer RawBuffer::adopt(const Queue& queue, cl_mem raw, Caller caller) {
@@ -139,9 +131,14 @@ const Queue& RawBuffer::queue(Caller caller) const {
     return state->queue;
 }
 
-cl_mem RawBuffer::native() const {
+cl_mem RawBuffer::native(Caller caller) const {
     if (bytes() == 0)
         return nullptr;
+    if (!state->is_aligned())
+        refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller,
+               "this slice has no raw handle: it starts at byte {}, and on {} one must start at a "
+               "multiple of {}; enqueue_foreign lends one for any slice",
+               state->offset, state->queue.device().name(), state->queue.device().alignment());
     hand_out(state->memory);
     return state->storage->native();
 }
@@ -153,16 +150,12 @@ RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const 
     if (n.count == 0)
         return view(state->queue, nullptr, 0, 0);
     const cl_buffer_region region{state->offset + (offset * n.size), n.count * n.size};
-    if (const Device& device = state->queue.device(); region.origin % device.alignment() != 0)
-        refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller,
-               "a slice on {} must be aligned to {} bytes, and this one starts at byte {} (element "
-               "{}); read and write take any offset",
-               device.name(), device.alignment(), region.origin, offset);
     return view(state->queue, state->memory, region.origin, region.size,
                 state->memory->slice(region, state->queue, caller));
 }
 
 RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {
+    state_of(queue, caller);
     if (bytes() == 0)
         return view(queue, nullptr, 0, 0);
     require_same_context(state->queue, queue, "moving a buffer to a queue", caller);
@@ -172,16 +165,7 @@ RawBuffer RawBuffer::on(const Queue& queue, Caller caller) const {
 std::optional<std::ptrdiff_t> RawBuffer::overlap(const RawBuffer& other) const noexcept {
     if (bytes() == 0 || other.bytes() == 0)
         return std::nullopt;
-    // Two buffers over the user's memory may share it.
-    const Memory& mine = *state->memory;
-    const Memory& theirs = *other.state->memory;
-    const auto shift = static_cast<std::ptrdiff_t>((theirs.host + other.state->offset) -
-                                                   (mine.host + state->offset));
-    if ((&mine != &theirs && (mine.host == 0 || theirs.host == 0)) ||
-        (shift < 0 ? static_cast<std::size_t>(-shift) >= other.bytes()
-                   : static_cast<std::size_t>(shift) >= bytes()))
-        return std::nullopt;
-    return shift;
+    return state->overlap(*other.state);
 }
 
 const RawBuffer& RawBuffer::as(std::size_t size, Caller caller) const {

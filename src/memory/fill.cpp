@@ -44,7 +44,8 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
     const std::string pattern(uniform ? element.substr(0, 1) : element);
     const Device& device = buffer.queue.device();
     const bool cpu = device.kind() == DeviceKind::cpu;
-    const bool slow = bytes > seed_bytes && cpu && habits_of(device).fills_slowly;
+    const bool slow =
+        bytes > seed_bytes && cpu && habits_of(device).fills_slowly && buffer.memory->host_writes;
     if (!slow && std::has_single_bit(pattern.size()) && pattern.size() <= widest_pattern &&
         buffer.offset % pattern.size() == 0) {
         // CPU drivers copy the pattern once for each place; GPUs have instructions for up to 16
@@ -66,11 +67,8 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
         command.keep = seed;
         command.kept_bytes = seed->size();
         command.work = [=](Steps& steps) {
-            steps([&](const Slot& s) {
-                return loaded_api().clEnqueueWriteBuffer(s.queue, place.handle, CL_FALSE,
-                                                         place.offset, seed->size(), seed->data(),
-                                                         s.count, s.waits, s.event);
-            });
+            move_step(steps, Direction::to_device, place,
+                      reinterpret_cast<std::byte*>(seed->data()), seed->size());
             // On a CPU the block stops growing while it still fits in the cache.
             repeat_steps(steps, place, seed->size(), bytes, slow ? seed->size() * 64 : bytes);
         };

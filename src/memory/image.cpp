@@ -50,8 +50,8 @@ Extent largest(const ImageLimits& limits, ImageKind kind) {
 }
 
 Image create(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
-             Access access, cl_mem buffer, Caller caller) {
-    const Device& device = queue.device();
+             MemoryFlags flags, cl_mem buffer, Caller caller) {
+    const Device& device = state_of(queue, caller).device;
     const Api& cl = api(caller);
     detail::require(device.has_images(), device, "images", caller);
     if (kind == ImageKind::image1d_buffer && buffer == nullptr)
@@ -63,7 +63,7 @@ Image create(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat
         refuse(CL_INVALID_IMAGE_SIZE, caller, "an {} on {} is from 1x1x1 to {}x{}x{}, not {}x{}x{}",
                to_string(kind), device.name(), most.width, most.height, most.depth, size.width,
                size.height, size.depth);
-    if (std::ranges::none_of(image_formats(queue.context(), kind, access, caller),
+    if (std::ranges::none_of(image_formats(queue.context(), kind, flags.access, caller),
                              [&](ImageFormat offered) { return same(offered, format); }))
         detail::fail(CL_IMAGE_FORMAT_NOT_SUPPORTED, caller,
                      "device {} has no {} of channel order {:#x} and type {:#x}; image_formats() "
@@ -81,8 +81,8 @@ Image create(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat
     description.buffer = buffer;
     cl_int code = CL_SUCCESS;
     const auto attempt = [&] {
-        return Handle(cl.clCreateImage(queue.context().native(), detail::flags_of(access), &format,
-                                       &description, nullptr, &code));
+        return Handle(cl.clCreateImage(queue.context().native(), detail::flags_of(flags, caller),
+                                       &format, &description, nullptr, &code));
     };
     auto handle = attempt();
     if (detail::relieve(queue.context().native(), code))
@@ -102,7 +102,9 @@ struct Box {
         origin = {region.origin.x, region.origin.y, region.origin.z};
         size = {region.size.width, region.size.height, region.size.depth};
         if (image.backing && bytes != 0)
-            linear = window(*image.backing, image.queue, origin[0] * image.pixel_size, bytes);
+            linear = RawBuffer{image.backing}
+                         .slice(origin[0] * image.pixel_size, {bytes, 1}, caller)
+                         .on(image.queue, caller);
     }
 
     void expect(std::size_t given, Caller caller) const {
@@ -190,8 +192,8 @@ bool can_carry_image(const RawBuffer& buffer) {
         return true; // to be refused as such
     const detail::BufferState& state = *buffer.state;
     const detail::Habits& habits = detail::habits_of(state.queue.device());
-    return state.memory->host % widest_pixel == 0 && state.storage->handle &&
-           !(state.memory->host != 0 && habits.images_need_own_memory) &&
+    return state.memory->lent() % widest_pixel == 0 && state.has_handle() &&
+           !(state.memory->lent() != 0 && habits.images_need_own_memory) &&
            !(state.storage->whole && habits.images_need_whole_buffers);
 }
 
@@ -203,7 +205,7 @@ Image create_over(const RawBuffer& buffer, ImageFormat format, Caller caller) {
                : RawBuffer::allocate(queue, {buffer.bytes(), 1}, buffer.access(), false, caller);
     const auto make = [&](std::size_t width) {
         return create(queue, ImageKind::image1d_buffer, {width}, format, buffer.access(),
-                      carrier.native(), caller);
+                      carrier.native(caller), caller);
     };
     // Only an image can say how large a pixel of its format is.
     const std::size_t pixel = make(1).pixel_size();
@@ -220,8 +222,9 @@ std::string to_string(ImageKind kind) { return row_of(kind).name; }
 std::vector<ImageFormat> image_formats(const Context& context, ImageKind kind, Access access,
                                        Caller caller) {
     const auto ask = [&](cl_uint room, ImageFormat* formats, cl_uint* count) {
-        check(api(caller).clGetSupportedImageFormats(context.native(), detail::flags_of(access),
-                                                     row_of(kind).type, room, formats, count),
+        check(api(caller).clGetSupportedImageFormats(state_of(context, caller).handle.get(),
+                                                     detail::flags_of(access), row_of(kind).type,
+                                                     room, formats, count),
               "listing image formats", caller);
     };
     cl_uint count = 0;
@@ -233,8 +236,8 @@ std::vector<ImageFormat> image_formats(const Context& context, ImageKind kind, A
 }
 
 Image::Image(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
-             Access access, Caller caller)
-    : Image(create(queue, kind, size, format, access, nullptr, caller)) {
+             MemoryFlags flags, Caller caller)
+    : Image(create(queue, kind, size, format, flags, nullptr, caller)) {
     Command zero = fill_command(*state_, {}, caller);
     zero.essential = zero.passes_held = true;
     state_->memory->is_own_image = true;
@@ -277,15 +280,16 @@ Image Image::adopt(const Queue& queue, cl_mem raw, Caller caller) {
                    ask(CL_IMAGE_ELEMENT_SIZE)}));
 }
 
-cl_mem Image::native() const noexcept { return state_->storage->handle.get(); }
-ImageKind Image::kind() const noexcept { return state_->kind; }
-Extent Image::size() const noexcept { return state_->size; }
-ImageFormat Image::format() const noexcept { return state_->format; }
-std::size_t Image::pixel_size() const noexcept { return state_->pixel_size; }
-const Queue& Image::queue() const noexcept { return state_->queue; }
+cl_mem Image::native() const noexcept { return state_ ? state_->storage->handle.get() : nullptr; }
+ImageKind Image::kind() const { return state_->kind; }
+Extent Image::size() const { return state_->size; }
+ImageFormat Image::format() const { return state_->format; }
+std::size_t Image::pixel_size() const { return state_->pixel_size; }
+const Queue& Image::queue() const { return state_->queue; }
 
 Image Image::on(const Queue& queue, Caller caller) const {
-    detail::require_same_context(state_->queue, queue, "moving an image to a queue", caller);
+    detail::require_same_context(state_.follow(caller).queue, queue, "moving an image to a queue",
+                                 caller);
     auto moved = std::make_shared<ImageState>(*state_);
     moved->queue = queue;
     return Image(std::move(moved));
@@ -293,7 +297,7 @@ Image Image::on(const Queue& queue, Caller caller) const {
 
 void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& region,
                        Caller caller) const {
-    const Box box(*state_, region, caller);
+    const Box box(state_.follow(caller), region, caller);
     box.expect(data.size(), caller);
     if (box.linear) {
         box.linear->read(data.data(), 0, {box.bytes, 1}, caller);
@@ -304,7 +308,7 @@ void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& r
 
 void Image::write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
                         Caller caller) const {
-    const Box box(*state_, region, caller);
+    const Box box(state_.follow(caller), region, caller);
     box.expect(data.size(), caller);
     if (box.linear) {
         box.linear->write(data.data(), 0, {box.bytes, 1}, caller);
@@ -314,7 +318,7 @@ void Image::write_bytes(std::span<const std::byte> data, const std::optional<Reg
 }
 
 void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
-    const cl_channel_type type = format().image_channel_data_type;
+    const cl_channel_type type = state_.follow(caller).format.image_channel_data_type;
     const bool integers = type >= CL_SIGNED_INT8 && type <= CL_UNSIGNED_INT32;
     std::array<cl_uint, 4> channels{};
     std::ranges::transform(colour, channels.begin(), [&](double value) {
@@ -330,7 +334,7 @@ void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
                    least + count - 1, value);
         return static_cast<cl_uint>(static_cast<std::int64_t>(value));
     });
-    const Box box(*state_, {}, caller);
+    const Box box(state_.follow(caller), {}, caller);
     if (!box.linear) {
         box.submit(*state_, fill_command(*state_, channels, caller));
         return;
@@ -341,7 +345,7 @@ void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
     const Image pixel =
         create(queue(), ImageKind::image1d, {1}, format(), state_->memory->access, nullptr, caller);
     pixel.fill(colour, caller);
-    pixel.exchange(window(linear, queue(), 0, pixel_size()), true, caller);
+    pixel.exchange(box.linear->slice(0, {pixel_size(), 1}, caller), true, caller);
     if (box.bytes == pixel_size())
         return;
     const detail::Place place = linear.place(0, box.bytes, caller);
@@ -357,7 +361,8 @@ void Image::fill(const std::array<double, 4>& colour, Caller caller) const {
 
 void Image::copy_to(const Image& target, const std::optional<Region>& region, const Origin& to,
                     Caller caller) const {
-    detail::require_same_context(queue(), target.queue(), "a copy between images", caller);
+    detail::require_same_context(state_.follow(caller).queue, state_of(target, caller).queue,
+                                 "a copy between images", caller);
     if (!same(format(), target.format()))
         refuse(CL_IMAGE_FORMAT_MISMATCH, caller,
                "a copy between images needs them to have one format");
@@ -383,14 +388,14 @@ void Image::copy_to(const Image& target, const std::optional<Region>& region, co
 }
 
 void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller caller) const {
-    const Box box(*state_, {}, caller);
+    const Box box(state_.follow(caller), {}, caller);
     box.expect(buffer.bytes(), caller);
     detail::require_same_context(queue(), buffer.state->queue,
                                  "a copy between an image and a buffer", caller);
     if (!box.linear)
         box.submit(*state_, box.exchange(*state_, buffer, to_buffer, caller));
     else if (to_buffer)
-        box.linear->copy_to(window(*buffer.state, queue(), 0, box.bytes), 1, caller);
+        box.linear->copy_to(buffer.on(queue(), caller), 1, caller);
     else
         buffer.copy_to(*box.linear, 1, caller);
 }

@@ -2,6 +2,7 @@
 #include "driver/fail.hpp"
 #include "driver/query.hpp"
 #include "memory/pool.hpp"
+#include "memory/transfer.hpp"
 #include "queue/courier.hpp"
 #include "queue/registry.hpp"
 
@@ -111,56 +112,31 @@ Memory::~Memory() {
     });
 }
 
-// The device may hold the newest contents, and may still be using the user's memory.
+// The device may hold the newest contents, and may still be using the user's memory. The
+// specification allows a read into the very memory that a buffer lies over.
 void Memory::bring_back() const {
-    const auto data = std::make_shared<void*>(nullptr);
-    const std::shared_ptr<Lane> lane = state_of(*wraps_host).lane;
-    const auto submit_step = [lane, whole = storage](const char* name, auto enqueue) {
-        return submit(*lane, {.name = name,
-                              .role = Command::Role::transfer,
-                              .bytes = whole->end,
-                              .uses = {{whole, true}},
-                              .work = [enqueue](Steps& steps) { steps(enqueue); },
-                              .want_event = true,
-                              .essential = true,
-                              .passes_held = true});
-    };
-    cl_mem handle = storage->handle.get();
-    const EventPointer mapped = submit_step("map", [data, handle, count = bytes](const Slot& s) {
-        cl_int code = CL_SUCCESS;
-        *data = loaded_api().clEnqueueMapBuffer(s.queue, handle, CL_FALSE, CL_MAP_READ, 0, count,
-                                                s.count, s.waits, s.event, &code);
-        return code;
-    });
-    // Only once the map has ended: rusticl forgets a mapping as its unmap is enqueued.
-    const auto unmap = [=] {
-        return submit_step("unmap", [data, handle](const Slot& s) {
-            return loaded_api().clEnqueueUnmapMemObject(s.queue, handle, *data, s.count, s.waits,
-                                                        s.event);
-        });
-    };
+    Command read{.name = "read",
+                 .role = Command::Role::helper,
+                 .uses = {{storage, true}},
+                 .want_event = true,
+                 .essential = true,
+                 .passes_held = true};
+    if (raw || writes_so_far(*state_of(context).scheduler, *storage->history) != first_writes) {
+        read.role = Command::Role::transfer;
+        read.bytes = bytes;
+        read.work = [whole = Place{storage, storage->handle.get(), 0}, data = host, count = bytes](
+                        Steps& steps) { move_step(steps, Direction::to_host, whole, data, count); };
+    }
+    const EventPointer event = submit(lane_of(*wraps_host), std::move(read));
     // A later callback may be the one to open the gate.
-    if (in_callback() && is_blocked(*mapped)) {
-        call_back(*mapped,
-                  [unmap, data](cl_int) {
-                      if (*data != nullptr)
-                          see_through(*unmap());
-                  },
-                  {});
+    if (in_callback() && is_blocked(*event)) {
+        see_through(*event);
         return;
     }
     // The code that would have opened it may be what the exception skips.
     if (std::uncaught_exceptions() > exceptions_at_birth_)
-        fail_user_events_before(*mapped);
-    wait_quietly(*mapped);
-    if (*data == nullptr)
-        return;
-    // Another thread may have put a gate on the queue meanwhile.
-    const EventPointer unmapped = unmap();
-    if (is_blocked(*unmapped))
-        see_through(*unmapped);
-    else
-        wait_quietly(*unmapped);
+        fail_user_events_before(*event);
+    wait_quietly(*event);
 }
 
 void Memory::note_mapped(const Mapped& range) {
@@ -184,23 +160,39 @@ bool Memory::blocked_by_mapping(std::size_t offset, std::size_t count, bool writ
 
 StoragePointer Memory::slice(const cl_buffer_region& region, const Queue& queue,
                              Caller caller) const {
+    const SubBuffers trust = habits_of(queue.device()).sub_buffers;
+    const bool aligned = region.origin % queue.device().alignment() == 0;
+    if (!aligned && trust == SubBuffers::sound)
+        return storage;
     const auto made =
         std::make_shared<Storage>(Handle<cl_mem>(), storage, region.origin, region.size, queue);
-    if (!habits_of(queue.device()).needs_fresh_sub_buffers)
+    if (aligned && trust != SubBuffers::unsafe)
         made->handle = made->new_sub_buffer(caller);
     return made;
+}
+
+std::optional<std::ptrdiff_t> BufferState::overlap(const BufferState& other) const noexcept {
+    const Address mine = address();
+    const Address theirs = other.address();
+    if (mine.space != theirs.space || mine.first >= theirs.first + other.bytes ||
+        theirs.first >= mine.first + bytes)
+        return std::nullopt;
+    return static_cast<std::ptrdiff_t>(theirs.first - mine.first);
+}
+
+bool BufferState::may_use_whole() const {
+    return !memory->has_mappings() ||
+           habits_of(queue.device()).sub_buffers >= SubBuffers::kernels_only;
 }
 
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
     const std::size_t first = offset + from;
     const Device& device = queue.device();
-    const Habits& habits = habits_of(device);
-    if (habits.needs_whole_buffers || habits.needs_fresh_sub_buffers ||
-        (habits.prefers_whole_buffers && !memory->has_mappings()))
+    if (habits_of(device).sub_buffers != SubBuffers::sound && may_use_whole())
         return {storage, memory->storage->handle.get(), first};
     const std::size_t all = storage->end - storage->begin;
-    if (count == all || !memory->has_mappings() ||
-        !memory->blocked_by_mapping(storage->begin, all, true))
+    if (storage->handle && (count == all || !memory->has_mappings() ||
+                            !memory->blocked_by_mapping(storage->begin, all, true)))
         return {storage, storage->handle.get(), first - storage->begin};
     const std::size_t skipped = first % device.alignment();
     const auto part = memory->slice({first - skipped, skipped + count}, queue, caller);
@@ -221,14 +213,31 @@ cl_mem_flags flags_of(Access access) noexcept {
     return access == Access::read_only ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY;
 }
 
-std::size_t allocation_size(const Device& device, Elements n, Caller caller) {
+cl_mem_flags flags_of(MemoryFlags flags, Caller caller) {
+    if ((flags.extra & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) != 0)
+        refuse(
+            CL_INVALID_VALUE, caller,
+            "the extra flags {:#x} say what kernels may do; say that with the Access beside them",
+            flags.extra);
+    if ((flags.extra & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0)
+        refuse(CL_INVALID_VALUE, caller,
+               "the extra flags {:#x} need a host pointer; use wrap in the place of "
+               "CL_MEM_USE_HOST_PTR, and upload in that of CL_MEM_COPY_HOST_PTR",
+               flags.extra);
+    return flags_of(flags.access) | flags.extra;
+}
+
+std::size_t allocation_size(const Queue& queue, Elements n, MemoryFlags flags, Caller caller) {
     require_driver(caller);
-    if (n.count > std::min<std::uint64_t>(device.max_allocation(), SIZE_MAX) / n.size)
+    const Device& device = state_of(queue, caller).device;
+    const std::uint64_t most = flags.extra != 0 || habits_of(device).allocates_past_limit
+                                   ? std::max(device.global_memory(), device.max_allocation())
+                                   : device.max_allocation();
+    if (n.count > std::min<std::uint64_t>(most, SIZE_MAX) / n.size)
         refuse(
             CL_INVALID_BUFFER_SIZE, caller,
             "{} elements of {} bytes are more than the {} bytes ({}) that {} allows in one buffer",
-            n.count, n.size, device.max_allocation(), format_bytes(device.max_allocation()),
-            device.name());
+            n.count, n.size, most, format_bytes(most), device.name());
     return n.count * n.size;
 }
 
@@ -253,7 +262,8 @@ Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller) {
     auto handle = Handle<cl_mem>::retain(raw, caller);
     const auto& get = api().clGetMemObjectInfo;
-    if (query<cl_context>(caller, get, raw, CL_MEM_CONTEXT) != queue.context().native())
+    if (query<cl_context>(caller, get, raw, CL_MEM_CONTEXT) !=
+        state_of(queue, caller).context.native())
         refuse(CL_INVALID_CONTEXT, caller, "the memory belongs to another context than the queue");
     return registry<Memory>().find_or_add(raw, [&] {
         const auto flags = query<cl_mem_flags>(caller, get, raw, CL_MEM_FLAGS);
@@ -268,6 +278,7 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
                                       query<std::size_t>(caller, get, raw, CL_MEM_SIZE)),
             access);
         memory->raw = true;
+        memory->host_writes = lets_host_write(flags);
         histories.keep(raw, memory->storage->history);
         return memory;
     });
@@ -283,7 +294,7 @@ void hand_out(const std::shared_ptr<Memory>& memory) {
 }
 
 void require_same_context(const Queue& a, const Queue& b, std::string_view what, Caller caller) {
-    if (a.context() != b.context())
+    if (state_of(a, caller).context != state_of(b, caller).context)
         refuse(CL_INVALID_CONTEXT, caller,
                "{} needs one context, and these are two (on {} and on {})", what, a.device().name(),
                b.device().name());

@@ -50,7 +50,7 @@ bool PinnedMemory::contains(const std::byte* data) {
 }
 
 HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size, Caller caller) {
-    const std::size_t bytes = allocation_size(queue.device(), {count, size}, caller);
+    const std::size_t bytes = allocation_size(queue, {count, size}, {}, caller);
     if (bytes == 0)
         return {};
     std::byte* data =

@@ -22,15 +22,17 @@ StoragePointer BufferPool::remove(Index::iterator at) {
     return taken;
 }
 
-std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, Access access,
+std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, MemoryFlags flags,
                                          const void* contents, Caller caller) {
+    const Access access = flags.access;
+    const bool pooled = contents == nullptr && flags.extra == 0;
     std::unique_lock lock(mutex_);
     // Work that is pending elsewhere, held or failed would hold up or fail the new owner.
     const auto ready = [&](const Index::value_type& entry) {
         return is_free_for(lane_of(queue), *entry.second->storage->history);
     };
     const auto [first, last] = by_size_.equal_range({bytes, access});
-    const auto found = contents != nullptr ? last : std::find_if(first, last, ready);
+    const auto found = pooled ? std::find_if(first, last, ready) : last;
 
     StoragePointer storage;
     if (found != last) {
@@ -38,10 +40,10 @@ std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, 
         ++stats_.hits;
     } else {
         lock.unlock();
-        const cl_mem_flags flags =
-            flags_of(access) | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0);
+        const cl_mem_flags bits =
+            flags_of(flags, caller) | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0);
         storage = std::make_shared<Storage>(
-            create_buffer(queue, flags, bytes, const_cast<void*>(contents), caller),
+            create_buffer(queue, bits, bytes, const_cast<void*>(contents), caller),
             new_history(contents != nullptr && habits_of(queue.device()).uploads_lazily), bytes);
         lock.lock();
         ++stats_.misses;
@@ -49,7 +51,8 @@ std::shared_ptr<Memory> BufferPool::take(const Queue& queue, std::size_t bytes, 
     auto memory = std::make_shared<Memory>(queue.context(), std::move(storage), access);
     stats_.live_bytes += bytes;
     memory->counted = true;
-    memory->pooled = contents == nullptr;
+    memory->pooled = pooled;
+    memory->host_writes = lets_host_write(flags.extra);
     return memory;
 }
 
@@ -107,7 +110,7 @@ namespace {
 
 detail::BufferPool& pool_of(const Context& context, Caller caller) {
     detail::require_driver(caller);
-    return state_of(context).service<detail::BufferPool>();
+    return state_of(context, caller).service<detail::BufferPool>();
 }
 
 } // namespace

@@ -14,8 +14,9 @@ class BufferPool : public Service {
 public:
     explicit BufferPool(const ContextState& context);
 
-    // A buffer from the pool, or else from the driver. With `contents`, always from the driver.
-    std::shared_ptr<Memory> take(const Queue& queue, std::size_t bytes, Access access,
+    // A buffer from the pool, or else from the driver. With `contents` or extra flags, always from
+    // the driver.
+    std::shared_ptr<Memory> take(const Queue& queue, std::size_t bytes, MemoryFlags flags,
                                  const void* contents, Caller caller);
     // Returns what the pool does not keep: this, or older buffers that make room for it.
     std::vector<StoragePointer> give_back(const Memory& memory);

@@ -11,7 +11,7 @@ using detail::SamplerState;
 std::shared_ptr<SamplerState> create(const Context& context, const SamplerOptions& options,
                                      Caller caller) {
     const Api& cl = api(caller);
-    for (const auto& device : context.devices())
+    for (const auto& device : state_of(context, caller).devices)
         detail::require(device.has_images(), device, "images, and so no samplers", caller);
     if (!options.normalized && (options.addressing == CL_ADDRESS_REPEAT ||
                                 options.addressing == CL_ADDRESS_MIRRORED_REPEAT))
@@ -36,6 +36,6 @@ Sampler Sampler::adopt(cl_sampler raw, Caller caller) {
         std::make_shared<SamplerState>(Context::adopt(context, caller), std::move(handle)));
 }
 
-cl_sampler Sampler::native() const noexcept { return state_->handle.get(); }
+cl_sampler Sampler::native() const noexcept { return state_ ? state_->handle.get() : nullptr; }
 
 } // namespace clinch::inline v1

@@ -137,7 +137,7 @@ private:
 bool stage(const Transfer& transfer, Caller caller) {
     const Queue& queue = transfer.buffer.queue;
     if (transfer.bytes < least_bytes || queue.device().unified_memory() ||
-        queue.device().kind() == DeviceKind::software || transfer.buffer.memory->wraps_host)
+        queue.device().kind() == DeviceKind::software || transfer.buffer.memory->lent() != 0)
         return false;
     ContextState& context = state_of(queue.context());
     auto& pinned = context.service<PinnedMemory>();

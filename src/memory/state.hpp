@@ -29,8 +29,8 @@ struct Storage : Footprint {
     cl_mem native() const;
 
     std::shared_ptr<const Storage> whole; // of a view
-    // None in a slice where the driver needs fresh sub-buffers. Then each launch makes its own, and
-    // all else uses the whole.
+    // None in a slice that no sub-buffer can start at, or where those are unsafe. Then commands use
+    // the whole.
     Handle<cl_mem> handle;
     std::uint64_t identity = next_identity();
     std::shared_ptr<Scheduler> keeper; // set if the driver would free it under its commands
@@ -64,7 +64,12 @@ public:
     Memory& operator=(const Memory&) = delete;
     ~Memory();
 
+    // What commands on these bytes count as using. It may be more than they.
     StoragePointer slice(const cl_buffer_region& region, const Queue& queue, Caller caller) const;
+    // The address of the user's memory if the driver works on that, or else 0.
+    std::uintptr_t lent() const noexcept {
+        return mirrors ? 0 : reinterpret_cast<std::uintptr_t>(host);
+    }
     void note_mapped(const Mapped& range);
     void note_unmapped(const Mapped& range);
     bool has_mappings() const noexcept { return mappings_ != 0; }
@@ -76,10 +81,13 @@ public:
     StoragePointer storage;
     std::size_t bytes;
     Access access;
+    bool host_writes = true;         // no flag forbids that
     bool counted = false;            // in the pool's live bytes
     bool pooled = false;             // goes back to the pool, unless `raw`
     bool is_own_image = false;       // made by Clinch, and not over a buffer
-    std::uintptr_t host = 0;         // the address of the user's memory, if it wraps some
+    std::byte* host = nullptr;       // the user's memory, if it wraps some
+    bool mirrors = false;            // it is a copy of that, of which the driver knows nothing
+    std::uint64_t first_writes = 0;  // those that made the copy
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory
 
     std::atomic<bool> raw{false}; // the user has its handle
@@ -93,12 +101,30 @@ private:
     std::atomic<std::size_t> mappings_{0};
 };
 
+// Where a buffer starts, in a form that tells which buffers share bytes.
+struct Address {
+    const Memory* space; // null for all that wrap the user's memory, which two of them may share
+    std::uintptr_t first;
+};
+
 struct BufferState {
     Queue queue;
     std::shared_ptr<Memory> memory; // null if the buffer is empty
-    StoragePointer storage;         // the memory's, or a sub-buffer for a slice
+    StoragePointer storage;         // the memory's, or for a slice that of Memory::slice
     std::size_t offset = 0, bytes = 0;
 
+    Address address() const noexcept {
+        return {memory->host != nullptr ? nullptr : memory.get(),
+                reinterpret_cast<std::uintptr_t>(memory->host) + offset};
+    }
+    // If the two share any bytes, how many bytes after this one's start the other starts.
+    std::optional<std::ptrdiff_t> overlap(const BufferState& other) const noexcept;
+    // Whether a memory object of the driver's can start where it does.
+    bool is_aligned() const { return offset == 0 || offset % queue.device().alignment() == 0; }
+    // Whether its storage's handle starts where it does.
+    bool has_handle() const { return storage->handle && storage->begin == offset; }
+    // Whether a command may reach it through the handle of the whole memory.
+    bool may_use_whole() const;
     // For a transfer. While other bytes of the storage are mapped, any use of it is undefined, so
     // then a sub-buffer is made for the purpose.
     Place place(std::size_t from, std::size_t count, Caller caller) const;
@@ -132,8 +158,14 @@ struct SamplerState : std::enable_shared_from_this<SamplerState> {
 };
 
 cl_mem_flags flags_of(Access access) noexcept;
-// count * size, or an error if it overflows or is more than the device allows at once.
-std::size_t allocation_size(const Device& device, Elements n, Caller caller);
+inline bool lets_host_write(cl_mem_flags flags) noexcept {
+    return (flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0;
+}
+// Refuses extra bits that Clinch sets itself.
+cl_mem_flags flags_of(MemoryFlags flags, Caller caller);
+// count * size, or an error if it overflows or is more than the device allows at once. Extra flags
+// may lift that limit, as one of Intel's does, so with those it is the driver's to refuse.
+std::size_t allocation_size(const Queue& queue, Elements n, MemoryFlags flags, Caller caller);
 // clCreateBuffer, once more after emptying the pool if memory ran out.
 Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t bytes, void* host,
                              Caller caller);

@@ -42,9 +42,9 @@ std::shared_ptr<const SvmBlock> SvmBlocks::find(const void* address) {
 
 void* allocate_svm(const Queue& queue, std::size_t count, std::size_t size, std::size_t alignment,
                    Caller caller) {
-    const Device& device = queue.device();
+    const Device& device = state_of(queue, caller).device;
     const std::size_t bytes =
-        std::max<std::size_t>(allocation_size(device, {count, size}, caller), 1);
+        std::max<std::size_t>(allocation_size(queue, {count, size}, {}, caller), 1);
     // Fine-grained memory needs no mapping, but a card with memory of its own keeps it on the host,
     // where each access of a kernel crosses the bus.
     bool coarse = false;

@@ -1,4 +1,4 @@
-// Reads, writes, copies and maps of buffers.
+// Reads, writes and copies of buffers.
 #include "memory/transfer.hpp"
 
 #include "driver/fail.hpp"
@@ -37,7 +37,7 @@ Event move_later(const RawBuffer& buffer, Direction direction, const HostMemory&
         return Event(submit_marker(lane_of(buffer.queue(caller)), {}, caller));
     Command command = transfer->command(caller);
     command.keep = host.owner;
-    command.kept_bytes = transfer->bytes;
+    command.kept_bytes = host.owner ? transfer->bytes : 0;
     command.want_event = true;
     const Event event(submit(lane_of(buffer.state->queue), std::move(command)));
     buffer.state->queue.flush(caller);
@@ -56,29 +56,6 @@ void copy(const BufferState& from, const BufferState& to, std::size_t bytes, Cal
             .work = [=](Steps& steps) { copy_step(steps, source, target, bytes); }});
 }
 
-Place place_to_map(const BufferState& buffer) {
-    if (!buffer.storage->handle)
-        return {buffer.storage, buffer.memory->storage->handle.get(), buffer.offset};
-    return {buffer.storage, buffer.storage->handle.get(), 0};
-}
-
-// If the driver turns it down, the range stays mapped, and later commands on it are refused.
-void unmap(const BufferState& buffer, const Memory::Mapped& range, void* data) {
-    const auto work = [handle = place_to_map(buffer).handle, data](Steps& steps) {
-        steps([&](const Slot& s) {
-            return loaded_api().clEnqueueUnmapMemObject(s.queue, handle, data, s.count, s.waits,
-                                                        s.event);
-        });
-    };
-    submit(lane_of(buffer.queue), {.name = "unmap",
-                                   .role = Role::transfer,
-                                   .bytes = range.bytes,
-                                   .uses = {{buffer.storage, range.writable}},
-                                   .work = work,
-                                   .essential = true});
-    buffer.memory->note_unmapped(range);
-}
-
 } // namespace
 
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
@@ -91,19 +68,24 @@ void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t byt
         timed);
 }
 
+void move_step(Steps& steps, Direction direction, const Place& place, std::byte* host,
+               std::size_t bytes) {
+    const auto call = [&](const auto& function, const Slot& s) {
+        return function(s.queue, place.handle, s.blocking, place.offset, bytes, host, s.count,
+                        s.waits, s.event);
+    };
+    steps([&](const Slot& s) {
+        return direction == Direction::to_device ? call(loaded_api().clEnqueueWriteBuffer, s)
+                                                 : call(loaded_api().clEnqueueReadBuffer, s);
+    });
+}
+
 Command Transfer::command(Caller caller) const {
     const bool writes = direction == Direction::to_device;
     Place place = buffer.place(offset, bytes, caller);
-    const auto work = [writes, handle = place.handle, first = place.offset, count = bytes,
-                       data = host](Steps& steps) {
-        const Api& cl = loaded_api();
-        steps([&](const Slot& s) {
-            return writes ? cl.clEnqueueWriteBuffer(s.queue, handle, s.blocking, first, count, data,
-                                                    s.count, s.waits, s.event)
-                          : cl.clEnqueueReadBuffer(s.queue, handle, s.blocking, first, count, data,
-                                                   s.count, s.waits, s.event);
-        });
-    };
+    const auto work = [way = direction, bare = Place{nullptr, place.handle, place.offset},
+                       data = host,
+                       count = bytes](Steps& steps) { move_step(steps, way, bare, data, count); };
     return {.name = writes ? "write" : "read",
             .role = Role::transfer,
             .caller = caller,
@@ -149,45 +131,6 @@ void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller
         copy(*state, *between.state, bytes(), caller);
         copy(*between.state, to, bytes(), caller);
     }
-}
-
-HostMemory RawBuffer::map(bool writable, Caller caller) const {
-    if (bytes() == 0)
-        return {};
-    state->refuse_if_mapped(0, bytes(), writable, caller);
-    const Memory::Mapped range{state->offset, bytes(), writable};
-    const Place place = place_to_map(*state);
-    void* data = nullptr;
-    const auto work = [&](Steps& steps) {
-        steps([&](const Slot& s) {
-            cl_int code = CL_SUCCESS;
-            data = loaded_api().clEnqueueMapBuffer(
-                s.queue, place.handle, s.blocking,
-                writable ? CL_MAP_READ | CL_MAP_WRITE : CL_MAP_READ, place.offset, range.bytes,
-                s.count, s.waits, s.event, &code);
-            return code;
-        });
-    };
-    const auto own = [&] {
-        state->memory->note_mapped(range);
-        return std::shared_ptr<void>(data, [buffer = state, range](void* mapped) {
-            best_effort([&] { unmap(*buffer, range, mapped); });
-        });
-    };
-    try {
-        submit(lane_of(state->queue), {.name = "map",
-                                       .role = Role::transfer,
-                                       .caller = caller,
-                                       .bytes = range.bytes,
-                                       .uses = {{state->storage, writable}},
-                                       .work = work,
-                                       .blocking = true});
-    } catch (...) {
-        if (data != nullptr) // an earlier command's failure is thrown; this unmaps again
-            own();
-        throw;
-    }
-    return {own(), data};
 }
 
 } // namespace clinch::inline v1::detail

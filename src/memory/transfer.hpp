@@ -16,16 +16,13 @@ struct Transfer {
     Command command(Caller caller) const;
 };
 
-// Bytes of a buffer from any offset, on any queue of its context. It has no sub-buffer of its own,
-// so it serves transfers alone: no kernel, mapping or copy to another context.
-RawBuffer window(const BufferState& buffer, const Queue& queue, std::size_t offset,
-                 std::size_t bytes);
-
 // A new buffer is zeroed whatever is held, or has failed, before it.
 enum class Fill : bool { ordinary, of_new_buffer };
 
 void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind, Caller caller);
 
+void move_step(Steps& steps, Direction direction, const Place& place, std::byte* host,
+               std::size_t bytes);
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
                Steps::Timed timed = Steps::Timed::yes);
 // Fills `bytes` with copies of the first `seed` of them, at most `most` at a time.

@@ -11,13 +11,19 @@ namespace {
 using detail::ContextState;
 using detail::Handle;
 
-std::shared_ptr<ContextState> create(const std::vector<Device>& devices, Caller caller) {
+std::shared_ptr<ContextState> create(const std::vector<Device>& devices,
+                                     std::vector<cl_context_properties> properties, Caller caller) {
     const Api& cl = api(caller);
     if (devices.empty())
         detail::refuse(CL_INVALID_VALUE, caller, "a context needs at least one device");
+    if (properties.size() % 2 == 0)
+        properties.push_back(0);
+    if (properties.back() != 0)
+        detail::refuse(CL_INVALID_PROPERTY, caller, "the context property {:#x} has no value",
+                       properties.back());
     std::vector<cl_device_id> raw;
     for (const auto& device : devices) {
-        if (!device.usable())
+        if (!state_of(device, caller).problem.empty())
             detail::fail(CL_DEVICE_NOT_AVAILABLE, caller, "device {} cannot be used: {}",
                          to_string(device), device.problem());
         if (device.platform() != devices[0].platform())
@@ -30,8 +36,9 @@ std::shared_ptr<ContextState> create(const std::vector<Device>& devices, Caller 
     const detail::SignalGuard guard;
     auto state = std::make_shared<ContextState>(
         Handle<cl_context>::create("creating a context on " + to_string(devices[0]), caller,
-                                   cl.clCreateContext, nullptr, static_cast<cl_uint>(raw.size()),
-                                   raw.data(), nullptr, nullptr),
+                                   cl.clCreateContext,
+                                   properties[0] != 0 ? properties.data() : nullptr,
+                                   static_cast<cl_uint>(raw.size()), raw.data(), nullptr, nullptr),
         devices, caller);
     return detail::registry<ContextState>().find_or_add(state->handle.get(), [&] { return state; });
 }
@@ -58,10 +65,14 @@ bool detail::relieve(cl_context context, cl_int code) {
     return true;
 }
 
-Context::Context(const Device& device, Caller caller) : Object(create({device}, caller)) {}
+Context::Context(const Device& device, Caller caller) : Object(create({device}, {}, caller)) {}
 
 Context::Context(const std::vector<Device>& devices, Caller caller)
-    : Object(create(devices, caller)) {}
+    : Object(create(devices, {}, caller)) {}
+
+Context::Context(const std::vector<Device>& devices, std::vector<cl_context_properties> properties,
+                 Caller caller)
+    : Object(create(devices, std::move(properties), caller)) {}
 
 Context Context::adopt(cl_context raw, Caller caller) {
     auto handle = Handle<cl_context>::retain(raw, caller);
@@ -74,7 +85,7 @@ Context Context::adopt(cl_context raw, Caller caller) {
     }));
 }
 
-cl_context Context::native() const noexcept { return state_->handle.get(); }
-const std::vector<Device>& Context::devices() const noexcept { return state_->devices; }
+cl_context Context::native() const noexcept { return state_ ? state_->handle.get() : nullptr; }
+const std::vector<Device>& Context::devices() const { return state_->devices; }
 
 } // namespace clinch::inline v1

@@ -14,7 +14,7 @@ namespace {
 // The users' handles have a count of their own, so that the last of them is noticed.
 EventPointer new_handle_to_user_event(const Context& context, Caller caller) {
     require_driver(caller);
-    const EventPointer event = new_user_event(state_of(context).scheduler);
+    const EventPointer event = new_user_event(state_of(context, caller).scheduler);
     return {event.get(), [event](EventState* state) { abandon_user_event(*state); }};
 }
 
@@ -34,6 +34,8 @@ Event Event::adopt(cl_event raw, Caller caller) {
 }
 
 cl_event Event::native() const noexcept {
+    if (!state_)
+        return nullptr;
     state_->exposed = true;
     return detail::expose(*state_);
 }
@@ -62,12 +64,12 @@ cl_int Event::ask(cl_uint query, std::size_t room, void* out, std::size_t* size)
         query, room, out, size);
 }
 
-void Event::wait(Caller caller) const { detail::wait(*state_, caller); }
+void Event::wait(Caller caller) const { detail::wait(state_.follow(caller), caller); }
 
 bool Event::done(Caller caller) const {
     detail::require_driver(caller);
     // Without a flush, a command that is polled might never start.
-    if (state_->lane && !state_->ended())
+    if (state_.follow(caller).lane && !state_->ended())
         detail::flush(*state_->lane, caller);
     detail::status_of(*state_);
     return state_->ended();
@@ -87,7 +89,7 @@ std::chrono::nanoseconds Event::duration(Caller caller) const {
 }
 
 void Event::then(std::function<void(cl_int)> callback, Caller caller) const {
-    detail::call_back(*state_, std::move(callback), caller);
+    detail::call_back(state_.follow(caller), std::move(callback), caller);
 }
 
 UserEvent::UserEvent(const Context& context, Caller caller)
@@ -95,7 +97,7 @@ UserEvent::UserEvent(const Context& context, Caller caller)
 
 void UserEvent::complete(Caller caller) const {
     detail::require_driver(caller);
-    check(detail::end_user_event(*state_, CL_COMPLETE),
+    check(detail::end_user_event(state_.follow(caller), CL_COMPLETE),
           "completing a user event, which can end only once,", caller);
 }
 
@@ -103,8 +105,8 @@ void UserEvent::fail(cl_int code, Caller caller) const {
     detail::require_driver(caller);
     if (code >= 0)
         detail::refuse(CL_INVALID_VALUE, caller, "a failure's code is negative, not {}", code);
-    check(detail::end_user_event(*state_, code), "failing a user event, which can end only once,",
-          caller);
+    check(detail::end_user_event(state_.follow(caller), code),
+          "failing a user event, which can end only once,", caller);
 }
 
 } // namespace clinch::inline v1

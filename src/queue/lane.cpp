@@ -129,6 +129,16 @@ cl_command_queue expose(Lane& lane) noexcept {
     return lane.handle.get();
 }
 
+cl_command_queue handle_behind(EventState& event, Caller caller) {
+    force_issue(event);
+    std::unique_lock lock(event.scheduler->mutex);
+    const bool failed = event.failure.has_value();
+    lock.unlock();
+    if (failed)
+        throw_failure(event, caller);
+    return event.lane->handle.get();
+}
+
 void flush(Lane& lane, Caller caller) {
     if (const cl_int code = api(caller).clFlush(lane.handle.get()); code != CL_SUCCESS)
         throw_failure(lane, code, "flushing the queue", caller);

@@ -102,6 +102,7 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
         History& history = *use.footprint->history;
         const Claim claim = claim_of(use, *lane.scheduler);
         history.first_use_writes = false;
+        history.writes += use.writes ? 1 : 0;
         // Whoever would follow an entry that goes now follows this command, and so that one too.
         const auto is_replaced = [&](const PastUse& entry) {
             const bool earlier_read = !entry.claim.writes && lane.in_order &&
@@ -399,6 +400,11 @@ void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
             event->lane->kept_bytes += bytes;
         }
     }
+}
+
+std::uint64_t writes_so_far(Scheduler& scheduler, const History& history) {
+    const std::scoped_lock lock(scheduler.mutex);
+    return history.writes;
 }
 
 bool is_idle(Scheduler& scheduler, const History& history) {

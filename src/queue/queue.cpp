@@ -12,7 +12,7 @@ namespace {
 std::shared_ptr<QueueState> create(const Context& context, const Device& device, QueueOrder order,
                                    Caller caller) {
     const Api& cl = api(caller);
-    if (std::ranges::count(context.devices(), device) == 0)
+    if (std::ranges::count(state_of(context, caller).devices, device) == 0)
         refuse(CL_INVALID_DEVICE, caller, "device {} is not in this context", to_string(device));
     cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
     if (order == QueueOrder::out_of_order) {
@@ -40,6 +40,13 @@ QueueState::QueueState(const Context& parent, const Device& target, Handle<cl_co
     open_recorder(caller);
 }
 
+const Queue& QueueState::twin_in_order(Caller caller) {
+    const std::scoped_lock lock(mutex_);
+    if (!twin_)
+        twin_ = Queue(context, device, QueueOrder::in_order, caller);
+    return twin_;
+}
+
 } // namespace detail
 
 Queue::Queue(const Context& context, const Device& device, QueueOrder order, Caller caller)
@@ -58,26 +65,28 @@ Queue Queue::adopt(cl_command_queue raw, Caller caller) {
     }));
 }
 
-cl_command_queue Queue::native() const noexcept { return detail::expose(*state_->lane); }
-const Context& Queue::context() const noexcept { return state_->context; }
-const Device& Queue::device() const noexcept { return state_->device; }
+cl_command_queue Queue::native() const noexcept {
+    return state_ ? detail::expose(*state_->lane) : nullptr;
+}
+const Context& Queue::context() const { return state_->context; }
+const Device& Queue::device() const { return state_->device; }
 
-QueueOrder Queue::order() const noexcept {
+QueueOrder Queue::order() const {
     return state_->in_order ? QueueOrder::in_order : QueueOrder::out_of_order;
 }
 
-void Queue::flush(Caller caller) const { detail::flush(*state_->lane, caller); }
-void Queue::finish(Caller caller) const { detail::finish(*state_->lane, caller); }
+void Queue::flush(Caller caller) const { detail::flush(*state_.follow(caller).lane, caller); }
+void Queue::finish(Caller caller) const { detail::finish(*state_.follow(caller).lane, caller); }
 
 Event Queue::marker(Caller caller) const {
-    return Event(detail::submit_marker(*state_->lane, {}, caller));
+    return Event(detail::submit_marker(*state_.follow(caller).lane, {}, caller));
 }
 
 void Queue::wait_for(const std::vector<Event>& events, Caller caller) const {
     detail::Command barrier{
         .name = "barrier", .role = detail::Command::Role::barrier, .caller = caller};
     std::ranges::transform(events, std::back_inserter(barrier.after), detail::pointer_to);
-    detail::submit(*state_->lane, std::move(barrier));
+    detail::submit(*state_.follow(caller).lane, std::move(barrier));
 }
 
 } // namespace clinch::inline v1

@@ -143,6 +143,7 @@ struct PastUse {
 // Guarded by the scheduler's mutex.
 struct History {
     std::vector<PastUse> entries;
+    std::uint64_t writes = 0;
     bool first_use_writes = false;
     bool crowded = false;      // the next use counts as a write of all of it, and replaces them all
     unsigned wants_events = 0; // for so many more uses, since it has crossed queues

@@ -57,6 +57,9 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
 void close_lane(Lane& lane) noexcept;
 // The raw handle, with all commands so far in the driver's queue.
 cl_command_queue expose(Lane& lane) noexcept;
+// The raw handle of a command's queue, for a loan that ends with another command. Throws if that
+// one has failed.
+cl_command_queue handle_behind(EventState& event, Caller caller);
 void flush(Lane& lane, Caller caller);
 void finish(Lane& lane, Caller caller);
 // Whether the driver keeps commands of the queue behind an open gate.
@@ -103,6 +106,8 @@ std::vector<EventPointer> users_of(Scheduler& scheduler, const Footprint& footpr
 // Until all uses so far have ended, keeps an object, if any, and counts `bytes` for the pace.
 void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
                     const std::shared_ptr<const void>& object, std::size_t bytes);
+// How many commands so far have been accepted that may write it.
+std::uint64_t writes_so_far(Scheduler& scheduler, const History& history);
 // Whether all uses are known to have ended well.
 bool is_idle(Scheduler& scheduler, const History& history);
 // Whether a new use on this queue would have nothing but the queue itself to wait for.

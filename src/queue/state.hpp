@@ -56,12 +56,19 @@ struct QueueState {
     QueueState& operator=(const QueueState&) = delete;
     ~QueueState() { close_lane(*lane); }
 
+    // An in-order queue to the same device, which is made when it is first asked for.
+    const Queue& twin_in_order(Caller caller);
+
     const Context context;
     const Device device;
     const bool in_order, profiling;
     std::shared_ptr<Lane> lane;
+
+private:
+    std::mutex mutex_;
+    Queue twin_;
 };
 
-inline Lane& lane_of(const Queue& queue) noexcept { return *state_of(queue).lane; }
+inline Lane& lane_of(const Queue& queue) { return *state_of(queue).lane; }
 
 } // namespace clinch::inline v1::detail

@@ -337,6 +337,35 @@ TEST_F(Algorithms, ALoopInAnExpressionIsRightOrRefused) {
                  "'while'");
 }
 
+TEST_F(Algorithms, WorkOnSlicesAtAnyOffset) {
+    const std::size_t n = long_length();
+    for (const std::size_t first : {1U, 6U}) {
+        auto bytes = random_bits<cl_uchar>(n + 9);
+        auto words = random_bits<cl_uint>(n + 9);
+        const auto all_bytes = engine().upload(bytes);
+        const auto all_words = engine().upload(words);
+        const auto keys = all_bytes.slice(first, n);
+        const auto values = all_words.slice(first + 1, n);
+        const auto host_keys = std::span(bytes).subspan(first, n);
+        const auto host_values = std::span(words).subspan(first + 1, n);
+        EXPECT_EQ(clinch::reduce(keys),
+                  std::accumulate(host_keys.begin(), host_keys.end(), cl_ulong{}));
+        EXPECT_EQ(clinch::reduce(values, Op::max), std::ranges::max(host_values));
+        EXPECT_EQ(clinch::copy_if(values, "x % 3 == 0").size(),
+                  std::ranges::count_if(host_values, [](cl_uint x) { return x % 3 == 0; }));
+        clinch::transform(keys, values, "x * 2");
+        clinch::sort_by_key(keys, values);
+        clinch::inclusive_scan(values, values);
+        std::ranges::sort(host_keys);
+        std::transform_inclusive_scan(host_keys.begin(), host_keys.end(), host_values.begin(),
+                                      std::plus(), [](cl_uchar x) { return x * 2U; });
+        EXPECT_TRUE(same_bits(all_bytes.download(), bytes));
+        EXPECT_TRUE(same_bits(all_words.download(), words));
+    }
+    const auto packed = engine().upload(vector<cl_uchar>(4099, 1)).slice(3, 4096).as<cl_uint>();
+    EXPECT_EQ(clinch::reduce(packed), cl_ulong{0x01010101} * 1024);
+}
+
 TEST_F(Algorithms, DoNotCopyWrappedMemoryThatIsAlignedAsAVector) {
     const std::size_t n = simulated() ? 1000 : 1'000'000;
     vector<cl_int> host(n + 32, 1);

@@ -181,4 +181,27 @@ TEST_F(Example, HologramSavesThePictureThatTheHostComputes) {
 #endif
 }
 
+TEST_F(Example, HologramReconstructsItsPoints) {
+#ifdef HAVE_VKFFT
+    if (engine().device().kind() == clinch::DeviceKind::software)
+        GTEST_SKIP() << "too slow on a simulator";
+    const TempDir folder;
+    const auto file = (folder.path() / "image.png").string();
+    EXPECT_TRUE(
+        ends_with(0,
+                  run({HOLOGRAM_PATH, (folder.path() / "out.png").string(), "--image", file,
+                       "--width", "512", "--height", "512", "--points", "9", "--float", "--check"}),
+                  {"all 3 points in the frame have their spots"}));
+    png_image image{};
+    image.version = PNG_IMAGE_VERSION;
+    std::vector<png_byte> pixels(std::size_t{512} * 512);
+    ASSERT_TRUE(png_image_begin_read_from_file(&image, file.c_str()));
+    ASSERT_EQ(PNG_IMAGE_SIZE(image), pixels.size());
+    ASSERT_TRUE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr));
+    EXPECT_LT(std::ranges::count_if(pixels, [](png_byte pixel) { return pixel > 127; }), 1000);
+#else
+    GTEST_SKIP() << "no libpng, VkFFT or libOpenCL";
+#endif
+}
+
 } // namespace

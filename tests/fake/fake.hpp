@@ -27,6 +27,7 @@
 //   "seed": number                for those threads' delays and choices
 //   "failed_callbacks": "never" | "success"   what the callbacks of a failed event hear
 //   "failure_spreads": true       a failed command fails all that its queue then holds
+//   "keeps_bytes_apart": true     a command uses only its own bytes of a buffer, not all of it
 // With deferred commands, it prints and counts as "faults": conflicting uses of the same bytes that
 // nothing orders, and an event in a wait list that the host knows to have failed.
 #pragma once
@@ -108,6 +109,7 @@ struct Settings {
     bool deferred = false, failure_spreads = false;
     unsigned seed = 0;
     std::string failed_callbacks;
+    bool keeps_bytes_apart = false;
 };
 
 struct State {

@@ -4,6 +4,7 @@
 //   blend...(data, other, by)        data[i] = data[i] * 5 + other[i] + by
 //   fault(...)                       fails with CL_OUT_OF_RESOURCES
 //   stall(...)                       if deferred, waits while the count "stall" is set
+// and their entries, which have an offset for each global pointer at the end.
 #include "commands.hpp"
 
 #include <algorithm>
@@ -12,40 +13,65 @@
 namespace fake {
 namespace {
 
-std::vector<Use> uses_of(const Object& kernel) {
+constexpr std::string_view entry_prefix = "clinch_entry_";
+
+bool points_to(const Object& kernel, size_t index, cl_uint space) {
+    return kernel.parameters[index].get<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER) == space;
+}
+
+size_t offset_of(const Object& kernel, size_t index) {
+    if (!kernel.bytes.starts_with(entry_prefix) ||
+        !points_to(kernel, index, CL_KERNEL_ARG_ADDRESS_GLOBAL))
+        return 0;
+    size_t place = kernel.parameters.size();
+    for (size_t i = index; i < kernel.parameters.size(); ++i)
+        if (points_to(kernel, i, CL_KERNEL_ARG_ADDRESS_GLOBAL))
+            --place;
+    return reinterpret_cast<std::uintptr_t>(kernel.arguments.at(place));
+}
+
+std::vector<Use> uses_of(const Object& kernel, size_t words) {
     std::vector<Use> uses;
     for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
-        const Answers& parameter = kernel.parameters[i];
-        const auto space = parameter.get<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER);
-        const bool global = space == CL_KERNEL_ARG_ADDRESS_GLOBAL;
+        const bool global = points_to(kernel, i, CL_KERNEL_ARG_ADDRESS_GLOBAL);
         Object* buffer = kernel.arguments[i];
-        if ((global || space == CL_KERNEL_ARG_ADDRESS_CONSTANT) && buffer != nullptr &&
-            buffer->answers.contains(CL_MEM_SIZE))
-            uses.push_back(
-                {buffer, 0, buffer->answers.get<size_t>(CL_MEM_SIZE),
-                 global && parameter.get<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER) == 0});
+        if ((!global && !points_to(kernel, i, CL_KERNEL_ARG_ADDRESS_CONSTANT)) ||
+            buffer == nullptr || !buffer->answers.contains(CL_MEM_SIZE))
+            continue;
+        const bool writes =
+            global && kernel.parameters[i].get<cl_bitfield>(CL_KERNEL_ARG_TYPE_QUALIFIER) == 0;
+        if (state().settings.keeps_bytes_apart)
+            uses.push_back({buffer, offset_of(kernel, i), words * sizeof(cl_uint), writes});
+        else
+            uses.push_back({buffer, 0, buffer->answers.get<size_t>(CL_MEM_SIZE), writes});
     }
     return uses;
 }
 
-cl_uint* words_of(const Object* buffer) { return reinterpret_cast<cl_uint*>(use(buffer)); }
+// Finds an argument's words when the kernel runs.
+auto words_of(const Object& kernel, size_t index) {
+    return [buffer = kernel.arguments.at(index), offset = offset_of(kernel, index)] {
+        return reinterpret_cast<cl_uint*>(use(buffer) + offset);
+    };
+}
 
 // The work of a kernel that sets each word of its first argument to `next(word, index)`.
 template <class Next>
 std::function<void()> each_word(const Object& kernel, size_t first, size_t count, Next next) {
-    return [=, buffer = kernel.arguments.at(0)] {
-        cl_uint* data = words_of(buffer);
+    return [=, words = words_of(kernel, 0)] {
+        cl_uint* data = words();
         for (size_t i = first; i < first + count; ++i)
             data[i] = next(data[i], i);
     };
 }
 
 Job job_of(Object& kernel, size_t first, size_t count) {
-    const std::string& name = kernel.bytes;
+    const std::string name =
+        kernel.bytes.substr(kernel.bytes.starts_with(entry_prefix) ? entry_prefix.size() : 0);
     Job job{CL_COMMAND_NDRANGE_KERNEL};
     job.kernel = &kernel;
     if (state().settings.deferred)
-        job.uses = uses_of(kernel);
+        job.uses = uses_of(kernel, first + count);
     if (name == "increment")
         job.work = each_word(kernel, first, count, [](cl_uint word, size_t) { return word + 1; });
     else if (name == "stir")
@@ -54,10 +80,9 @@ Job job_of(Object& kernel, size_t first, size_t count) {
                 return (word * 3) + by;
             });
     else if (name.starts_with("blend"))
-        job.work =
-            each_word(kernel, first, count,
-                      [other = kernel.arguments.at(1), by = kernel.numbers.at(2)](
-                          cl_uint word, size_t i) { return (word * 5) + words_of(other)[i] + by; });
+        job.work = each_word(kernel, first, count,
+                             [other = words_of(kernel, 1), by = kernel.numbers.at(2)](
+                                 cl_uint word, size_t i) { return (word * 5) + other()[i] + by; });
     else if (name == "fault")
         job.outcome = CL_OUT_OF_RESOURCES;
     else if (name == "stall" && state().settings.deferred)

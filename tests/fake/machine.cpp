@@ -113,7 +113,8 @@ const std::vector<Object*>& platforms() {
             use_icd2(icd != "2");
         state().settings = {machine.value("deferred", false),
                             machine.value("failure_spreads", false), machine.value("seed", 0U),
-                            machine.value("failed_callbacks", "")};
+                            machine.value("failed_callbacks", ""),
+                            machine.value("keeps_bytes_apart", false)};
         const Json one = Json::array({Json::object()});
         auto* list = new std::vector<Object*>;
         for (const Json& p : machine.value("platforms", one)) {

@@ -54,7 +54,7 @@ Answers parse_parameter(const std::string& text) {
     std::istringstream in(text);
     std::vector<std::string> words;
     for (std::string word; in >> word;)
-        words.push_back(word);
+        words.push_back(word.substr(word.starts_with("__") ? 2 : 0));
     Answers a;
     a.text(CL_KERNEL_ARG_NAME, words.back());
     a.text(CL_KERNEL_ARG_TYPE_NAME, words.at(words.size() - 2));
@@ -137,9 +137,12 @@ void add_shared_functions(cl_icd_dispatch& t) {
 }
 
 void add_context_functions(cl_icd_dispatch& t) {
-    t.clCreateContext = [](auto, cl_uint count, const cl_device_id* devices, auto, void*,
-                           cl_int* code) {
+    t.clCreateContext = [](const cl_context_properties* properties, cl_uint count,
+                           const cl_device_id* devices, auto, void*, cl_int* code) {
         return create<cl_context>("clCreateContext", nullptr, code, [&](Object& context) {
+            for (long& given = state().counts["context_properties"] = 0;
+                 properties != nullptr && properties[2 * given] != 0;)
+                ++given;
             context.children = objects(devices, count);
             context.device = context.children[0];
             context.answers[CL_CONTEXT_DEVICES] = bytes_of(context.children);

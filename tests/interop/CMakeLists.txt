@@ -14,6 +14,12 @@ if(NOT MSVC)
   must_not_compile(Bool "kernel(1, true)" "bool has no fixed size")
   must_not_compile(HostPointer "kernel(1, &engine)" "host pointer means nothing")
   must_not_compile(Vector "kernel(1, std::vector<int>())" "plain data only")
+  must_not_compile(EngineFromZero "clinch::Engine zero(0)" "deleted")
+  must_not_compile(OwnCopy "kernel(1, OwnCopy())" "cannot be copied byte by byte")
+  must_not_compile(OwnCopyInBuffer "engine.buffer<OwnCopy>(1)" "cannot be copied byte by byte")
+  must_not_compile(LentTemporary "clinch::lend(std::vector<int>())" "must outlive")
+  must_not_compile(Keyword "} CLINCH_STRUCT(Scopes, inner, local) void rest() {"
+                   "member 'local' is named like a keyword")
   must_not_compile(Span "kernel(1, std::span<int>())" "host pointer means nothing")
 endif()
 

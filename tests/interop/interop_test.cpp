@@ -108,15 +108,20 @@ TEST_F(Interop, CLBlastMultipliesOurBuffers) {
 #ifdef HAVE_CLBLAST
     if (engine().device().kind() == clinch::DeviceKind::software)
         GTEST_SKIP() << "too slow on a simulator";
-    const auto a = engine().upload(std::vector<float>{1, 2, 3, 4, 5, 6});
-    const auto b = engine().upload(std::vector<float>{7, 8, 9, 10, 11, 12});
-    const auto c = engine().buffer<float>(4);
-    cl_command_queue queue = engine().queue().native();
-    ASSERT_EQ(CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, 2, 2, 3,
-                           1, a.native(), 0, 3, b.native(), 0, 2, 0, c.native(), 0, 2, &queue,
-                           nullptr),
-              CLBlastSuccess);
-    EXPECT_EQ(c.download(), (std::vector<float>{58, 64, 139, 154}));
+    const auto both = engine().upload(std::vector<float>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
+    const auto a = both.slice(0, 6), b = both.slice(6, 6), c = engine().buffer<float>(4);
+    const auto increment =
+        engine().build("kernel void k(global float* d) { d[get_global_id(0)] += 1; }").kernel("k");
+    increment(12, both);
+    enqueue_foreign(engine().new_queue(), "sgemm", {reads(a), reads(b), writes(c)},
+                    [&](clinch::Foreign& raw) {
+                        EXPECT_EQ(CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo,
+                                               CLBlastTransposeNo, 2, 2, 3, 1, raw[a], 0, 3, raw[b],
+                                               0, 2, 0, raw[c], 0, 2, &raw.queue, nullptr),
+                                  CLBlastSuccess);
+                    });
+    increment(4, c);
+    EXPECT_EQ(c.download(), (std::vector<float>{59, 65, 140, 155}));
     CLBlastClearCache();
 #else
     GTEST_SKIP() << "CLBlast is not installed";

@@ -87,7 +87,7 @@ TEST_F(Buffers, SlicesShareMemoryAndOutliveTheWhole) {
     ++expected[2 * step];
     ++expected[(2 * step) + 1];
     EXPECT_EQ(whole.download(), expected);
-    EXPECT_ERROR(ArgumentError, whole.slice(1, 2), "aligned",
+    EXPECT_ERROR(ArgumentError, whole.slice(1, 2).native(), "enqueue_foreign",
                  std::to_string(engine().device().alignment()));
 
     whole.slice(0, 3 * step).copy_to(whole.slice(step, 3 * step));

@@ -41,6 +41,12 @@ struct Stage {
     std::vector<clinch::Queue> queues{engine.queue(), engine.new_queue(), new_queue(true)};
     clinch::Queue for_callbacks = engine.new_queue();
 
+    // Whether a slice that no sub-buffer can start at is ordered as all of its buffer.
+    bool orders_odd_slices_whole = [&] {
+        const auto suffix = engine.device().platform().try_info<CL_PLATFORM_ICD_SUFFIX_KHR>();
+        return suffix != "POCL" && suffix != "NV" && suffix != "INTEL" && suffix != "MESA";
+    }();
+
     clinch::Queue new_queue(bool out_of_order) const {
         const bool can =
             engine.device().queue_capabilities().has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
@@ -71,9 +77,10 @@ public:
     // A program that is not `alone` on its stage fails no gate, since another might be thrown the
     // failure, and ends all its gates before it blocks, since another's may be behind them.
     Program(const Stage& stage, unsigned seed, bool alone, Listing& listing)
-        : stage_(stage), alone_(alone), listing_(listing), random_(seed),
-          cell_size_(
-              std::max<std::size_t>(stage.engine.device().alignment() / sizeof(cl_uint), 32)),
+        : stage_(stage), alone_(alone), listing_(listing), random_(seed), aligned_(seed % 3 != 0),
+          cell_size_(aligned_ ? std::max<std::size_t>(
+                                    stage.engine.device().alignment() / sizeof(cl_uint), 32)
+                              : 35),
           tally_(stage.for_callbacks, cell_size_) {
         note("seed ", seed);
         for (const auto& queue : stage.queues)
@@ -83,26 +90,14 @@ public:
     // Throws if the library and the model differ.
     void run(int steps) {
         using Step = void (Program::*)();
-        static constexpr std::array<std::pair<Step, std::size_t>, 19> weights{
-            {{&Program::make_buffer, 4},
-             {&Program::drop_buffer, 2},
-             {&Program::make_queue, 1},
-             {&Program::drop_queue, 1},
-             {&Program::make_gate, 4},
-             {&Program::end_gate, 1},
-             {&Program::stir, 10},
-             {&Program::blend, 12},
-             {&Program::fill, 2},
-             {&Program::copy, 4},
-             {&Program::write, 4},
-             {&Program::read, 5},
-             {&Program::map, 2},
-             {&Program::marker, 2},
-             {&Program::wait_for, 2},
-             {&Program::wait, 1},
-             {&Program::flush_or_finish, 2},
-             {&Program::call_back, 4},
-             {&Program::drop_event, 2}}};
+        static constexpr std::array<std::pair<Step, std::size_t>, 20> weights{
+            {{&Program::make_buffer, 4}, {&Program::drop_buffer, 2}, {&Program::make_queue, 1},
+             {&Program::drop_queue, 1},  {&Program::make_gate, 4},   {&Program::end_gate, 1},
+             {&Program::stir, 10},       {&Program::blend, 12},      {&Program::fill, 2},
+             {&Program::copy_raw, 2},    {&Program::copy, 4},        {&Program::write, 4},
+             {&Program::read, 5},        {&Program::map, 2},         {&Program::marker, 2},
+             {&Program::wait_for, 2},    {&Program::wait, 1},        {&Program::flush_or_finish, 2},
+             {&Program::call_back, 4},   {&Program::drop_event, 2}}};
         std::vector<Step> deck;
         for (const auto& [step, weight] : weights)
             deck.insert(deck.end(), weight, step);
@@ -264,13 +259,15 @@ private:
         return std::span(view.memory->expected)
             .subspan(view.first * cell_size_, view.count * cell_size_);
     }
-    static std::span<Cell> cells(const View& view) {
+    std::span<Cell> cells(const View& view) const {
+        if (!aligned_ && view.first != 0 && stage_.orders_odd_slices_whole)
+            return view.memory->cells;
         return std::span(view.memory->cells).subspan(view.first, view.count);
     }
     Buffer buffer(const View& view) const {
         return view.memory->handle.slice(view.first * cell_size_, view.count * cell_size_);
     }
-    static Fate fate_of(const Queue& queue, const std::vector<View>& views, Fate fate) {
+    Fate fate_of(const Queue& queue, const std::vector<View>& views, Fate fate) const {
         fate.add(queue.next);
         for (const View& view : views)
             for (const Cell& cell : cells(view)) {
@@ -521,6 +518,25 @@ private:
             std::ranges::copy(expected(*from), expected(to).begin());
         buffer(*from).on(queue.handle).copy_to(buffer(to).on(queue.handle));
     }
+    void copy_raw() {
+        Queue& queue = any(queues_);
+        const View to = any_view(true);
+        const auto from = any_source(to);
+        if (!from || !alone_)
+            return;
+        // Or the gates would become the driver's, which fails more with them than the model says.
+        unblock(fate_of(queue, {to, *from}, {queue.all}).behind);
+        note(queue.name, ": foreign copy ", *from, " to ", to);
+        const Fate fate = record(queue, {to, *from}, {});
+        std::ranges::copy(expected(*from), expected(to).begin());
+        const Buffer in = buffer(*from), out = buffer(to);
+        const auto enqueue = [&](clinch::Foreign& raw) {
+            clinch::check(clinch::api().clEnqueueCopyBuffer(raw.queue, raw[in], raw[out], 0, 0,
+                                                            in.size_bytes(), 0, nullptr, nullptr),
+                          "copying");
+        };
+        keep(enqueue_foreign(queue.handle, "copy", {reads(in), writes(out)}, enqueue), fate);
+    }
     // All of a view's words, or some.
     std::span<cl_uint> any_part(const View& view) {
         const auto all = expected(view);
@@ -668,6 +684,7 @@ private:
     bool alone_;
     Listing& listing_;
     std::mt19937 random_;
+    bool aligned_; // the cells
     std::size_t cell_size_, gate_count_ = 0, names_ = 0;
     Buffer tally_;
     cl_uint tallied_ = 0;

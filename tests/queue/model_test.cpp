@@ -75,3 +75,9 @@ TEST(FakeModel, OnADriverThatHandlesFailuresBadly) {
     IN_NEW_PROCESS();
     run_rounds_on_fake(R"("failed_callbacks":"never","failure_spreads":true,)", 20, 1);
 }
+
+TEST(FakeModel, OnADriverWhoseSubBuffersAreUnsafe) {
+    IN_NEW_PROCESS();
+    run_rounds_on_fake(R"("platforms":[{"suffix":"NV"}],"keeps_bytes_apart":true,)", 20, 1);
+    EXPECT_EQ(fake_count("clCreateSubBuffer"), 0);
+}

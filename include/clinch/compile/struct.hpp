@@ -35,6 +35,37 @@ struct Member<std::array<T, N>> {
 template <class T, std::size_t N>
 struct Member<T[N]> : Member<std::array<T, N>> {};
 
+template <Complex T>
+    requires(!requires { ClinchDescribedStruct<T>::value; })
+struct Member<T> : Member<std::array<typename T::value_type, 2>> {};
+
+// The keywords of OpenCL C that are names in C++.
+constexpr bool is_kernel_keyword(std::string_view name) {
+    for (const std::string_view keyword : {"constant",
+                                           "generic",
+                                           "global",
+                                           "half",
+                                           "kernel",
+                                           "local",
+                                           "pipe",
+                                           "read_only",
+                                           "read_write",
+                                           "restrict",
+                                           "vec_step",
+                                           "write_only",
+                                           "image1d_t",
+                                           "image1d_array_t",
+                                           "image1d_buffer_t",
+                                           "image2d_t",
+                                           "image2d_array_t",
+                                           "image2d_depth_t",
+                                           "image2d_array_depth_t",
+                                           "image3d_t"})
+        if (name == keyword)
+            return true;
+    return false;
+}
+
 constexpr std::string_view unqualified(std::string_view name) {
     return name.substr(name.find_last_of(": ") + 1);
 }
@@ -49,23 +80,38 @@ constexpr std::string_view unqualified(std::string_view name) {
 #define CLINCH_DETAIL_S3(...) CLINCH_DETAIL_S2(CLINCH_DETAIL_S2(CLINCH_DETAIL_S2(CLINCH_DETAIL_S2(__VA_ARGS__))))
 #define CLINCH_DETAIL_S4(...) CLINCH_DETAIL_S3(CLINCH_DETAIL_S3(CLINCH_DETAIL_S3(CLINCH_DETAIL_S3(__VA_ARGS__))))
 // clang-format on
-#define CLINCH_DETAIL_AGAIN() CLINCH_DETAIL_FIELDS
-#define CLINCH_DETAIL_FIELDS(member, ...)                                                          \
+#define CLINCH_DETAIL_AGAIN() CLINCH_DETAIL_EACH
+#define CLINCH_DETAIL_EACH(apply, member, ...)                                                     \
+    apply(member) __VA_OPT__(CLINCH_DETAIL_AGAIN CLINCH_DETAIL_PARENS(apply, __VA_ARGS__))
+#define CLINCH_DETAIL_FIELD(member)                                                                \
     ::clinch::detail::Member<std::remove_cv_t<decltype(Described::member)>>::describe(             \
-        #member, offsetof(Described, member)),                                                     \
-        __VA_OPT__(CLINCH_DETAIL_AGAIN CLINCH_DETAIL_PARENS(__VA_ARGS__))
+        #member, offsetof(Described, member)),
+#define CLINCH_DETAIL_NAME(member)                                                                 \
+    static_assert(!::clinch::detail::is_kernel_keyword(#member),                                   \
+                  "the member '" #member "' is named like a keyword of OpenCL C: rename it");
+// Compilers warn of offsetof in a derived struct, and get it right where nothing is virtual.
+#ifdef __GNUC__
+#define CLINCH_DETAIL_QUIETLY(...)                                                                 \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")        \
+        __VA_ARGS__ _Pragma("GCC diagnostic pop")
+#else
+#define CLINCH_DETAIL_QUIETLY(...) __VA_ARGS__
+#endif
 /// @endcond
 
-/// Describes a struct and up to 80 of its members, at global scope, so that
+/// Describes a struct and up to 80 of its members, inherited ones too, at global scope, so that
 /// `BuildOptions::declare` can give it to kernels and launches can check it field by field.
 #define CLINCH_STRUCT(Struct, ...)                                                                 \
-    template <>                                                                                    \
-    struct ClinchDescribedStruct<Struct> {                                                         \
+    CLINCH_DETAIL_QUIETLY(template <> struct ClinchDescribedStruct<Struct> {                       \
         using Described = Struct;                                                                  \
-        static_assert(std::is_standard_layout_v<Struct> && std::is_trivially_copyable_v<Struct>,   \
-                      "CLINCH_STRUCT needs a plain struct");                                       \
-        static constexpr std::array fields{CLINCH_DETAIL_S4(CLINCH_DETAIL_FIELDS(__VA_ARGS__, ))}; \
+        static_assert(std::is_trivially_copyable_v<Struct>,                                        \
+                      "'" #Struct                                                                  \
+                      "' cannot be copied byte by byte: remove its own copy constructor, "         \
+                      "assignment, destructor and virtual functions, or those of its members");    \
+        CLINCH_DETAIL_S4(CLINCH_DETAIL_EACH(CLINCH_DETAIL_NAME, __VA_ARGS__, ))                    \
+        static constexpr std::array fields{                                                        \
+            CLINCH_DETAIL_S4(CLINCH_DETAIL_EACH(CLINCH_DETAIL_FIELD, __VA_ARGS__, ))};             \
         static constexpr ::clinch::detail::TypeInfo value{                                         \
             ::clinch::detail::Base::record, 1, sizeof(Struct),                                     \
             ::clinch::detail::unqualified(#Struct), fields};                                       \
-    };
+    };)

@@ -46,7 +46,10 @@ struct TypeInfo {
     std::string_view name; // empty for a struct that CLINCH_STRUCT has not described
     std::span<const Field> fields = {};
     bool is_enum = false;
-    const TypeInfo* element = nullptr; // of a std::array
+    const TypeInfo* element = nullptr; // of a std::array or a complex number
+    bool is_complex = false;
+    bool has_any_sign = false; // plain char, whose sign differs between hosts
+    bool is_untyped = false;   // std::byte
 };
 
 // clang-format off
@@ -69,31 +72,54 @@ constexpr TypeInfo builtin_type(Base base, unsigned lanes) {
     return {base, lanes, base_sizes[row] * (lanes == 3 ? 4 : lanes), type_names[row][column]};
 }
 
+// std::complex and its likes, told by their shape, since <complex> is slow to compile.
+template <class T>
+concept Complex =
+    std::is_arithmetic_v<typename T::value_type> && sizeof(typename T::value_type) <= 8 &&
+    sizeof(T) == 2 * sizeof(typename T::value_type) && requires(const T& number) {
+        number.real();
+        number.imag();
+    };
+
 template <class T>
 struct Describe {
     static constexpr TypeInfo value = [] {
         if constexpr (std::is_enum_v<T>) {
             TypeInfo info = Describe<std::underlying_type_t<T>>::value;
-            info.is_enum = !std::is_same_v<T, std::byte>;
+            info.is_untyped = std::is_same_v<T, std::byte>;
+            info.is_enum = !info.is_untyped;
             return info;
         } else if constexpr (std::is_arithmetic_v<T>) {
             static_assert(!std::is_same_v<T, bool>,
                           "bool has no fixed size in kernels: use int or uchar");
             static_assert(sizeof(T) <= 8, "kernels have no type of this width");
             const int width = sizeof(T) == 1 ? 0 : sizeof(T) == 2 ? 1 : sizeof(T) == 4 ? 2 : 3;
-            return builtin_type(static_cast<Base>(std::is_integral_v<T>
-                                                      ? (2 * width) + (std::is_signed_v<T> ? 0 : 1)
-                                                      : static_cast<int>(Base::f16) + width - 1),
-                                1);
+            TypeInfo info =
+                builtin_type(static_cast<Base>(std::is_integral_v<T>
+                                                   ? (2 * width) + (std::is_signed_v<T> ? 0 : 1)
+                                                   : static_cast<int>(Base::f16) + width - 1),
+                             1);
+            info.has_any_sign = std::is_same_v<T, char>;
+            return info;
         } else {
             static_assert(
                 !std::is_pointer_v<T> && !std::is_array_v<T> && !std::is_member_pointer_v<T> &&
                     !requires { typename T::element_type; } &&
                     !requires { typename T::traits_type; },
                 "a host pointer means nothing to a kernel: upload the data to a Buffer");
-            static_assert(std::is_trivially_copyable_v<T>,
+            constexpr bool is_container = requires { typename T::allocator_type; };
+            static_assert(!is_container,
                           "a kernel takes plain data only: upload a container to a Buffer");
-            return TypeInfo{Base::record, 1, sizeof(T), {}};
+            static_assert(std::is_trivially_copyable_v<T> || is_container,
+                          "this type cannot be copied byte by byte, so a kernel cannot take it: "
+                          "remove its own copy constructor, assignment, destructor and virtual "
+                          "functions, or those of its members");
+            TypeInfo info{Base::record, 1, sizeof(T), {}};
+            if constexpr (Complex<T>) {
+                info.element = &Describe<typename T::value_type>::value;
+                info.is_complex = true;
+            }
+            return info;
         }
     }();
 };

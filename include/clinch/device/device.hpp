@@ -35,10 +35,12 @@ struct ImageLimits {
 };
 
 /// A GPU, CPU or accelerator. Accessors that take a `Caller` throw if the driver does not answer.
-class CLINCH_API Device : public detail::Object<const detail::DeviceState>,
+class CLINCH_API Device : public detail::Object<const detail::DeviceState, CL_INVALID_DEVICE>,
                           public Queries<Device, Property::Scope::device> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Device() = default;
     /// The device behind a raw handle. The caller keeps their own reference.
     static Device adopt(cl_device_id raw, Caller caller = {});
     /// The raw handle.
@@ -59,9 +61,9 @@ public:
     /// The maker's PCI or Khronos number.
     unsigned vendor_id(Caller caller = {}) const;
     /// Its `CL_DEVICE_TYPE` bits.
-    Flags type() const noexcept;
+    Flags type() const;
     /// Its class in the ranking.
-    DeviceKind kind() const noexcept;
+    DeviceKind kind() const;
     /// Its UUID in the usual spelling, if it has one.
     std::optional<std::string> uuid() const;
     /// Its PCI address, such as "0000:3b:00.0", if it has one.
@@ -69,14 +71,14 @@ public:
     /// "FULL_PROFILE" or "EMBEDDED_PROFILE".
     std::string profile(Caller caller = {}) const;
     /// The version of OpenCL that it implements.
-    Version version() const noexcept;
+    Version version() const;
     /// The newest OpenCL C that it compiles.
     Version language_version(Caller caller = {}) const;
     /// The driver's own version, as it spells it.
     std::string driver_version(Caller caller = {}) const;
 
     /// Whether an `Engine` can work with it.
-    bool usable() const noexcept;
+    bool usable() const;
     /// Why it is not usable, or an empty string.
     std::string problem() const;
     /// Whether the driver calls it available.
@@ -84,29 +86,29 @@ public:
     /// Whether it compiles source.
     bool has_compiler(Caller caller = {}) const;
     /// Its extensions.
-    const Extensions& extensions() const noexcept;
+    const Extensions& extensions() const;
     /// Whether it has the extension of exactly this name.
     bool has_extension(std::string_view name) const;
     /// Whether it has an OpenCL C 3.0 feature, such as "__opencl_c_subgroups".
     bool has_feature(std::string_view name) const;
 
     /// Its cores or multiprocessors.
-    unsigned compute_units() const noexcept;
+    unsigned compute_units() const;
     /// Its highest clock rate.
     unsigned clock_mhz(Caller caller = {}) const;
     /// The width of its pointers and `size_t`.
-    unsigned address_bits() const noexcept;
+    unsigned address_bits() const;
     /// The most work-items in a group.
-    std::size_t max_work_group_size() const noexcept;
+    std::size_t max_work_group_size() const;
     /// The longest side of a group in each dimension.
-    std::array<std::size_t, 3> max_work_item_sizes() const noexcept;
+    std::array<std::size_t, 3> max_work_item_sizes() const;
 
     /// Its memory, in bytes.
-    std::uint64_t global_memory() const noexcept;
+    std::uint64_t global_memory() const;
     /// The largest buffer, in bytes.
-    std::uint64_t max_allocation() const noexcept;
+    std::uint64_t max_allocation() const;
     /// Local memory for one group, in bytes.
-    std::uint64_t local_memory() const noexcept;
+    std::uint64_t local_memory() const;
     /// The largest `constant` buffer, in bytes.
     std::uint64_t constant_memory(Caller caller = {}) const;
     /// The cache of global memory, in bytes.
@@ -114,9 +116,9 @@ public:
     /// One line of that cache, in bytes.
     unsigned cache_line_size(Caller caller = {}) const;
     /// What the start of a slice must be a multiple of, in bytes.
-    std::size_t alignment() const noexcept;
+    std::size_t alignment() const;
     /// Whether it shares its memory with the host.
-    bool unified_memory() const noexcept;
+    bool unified_memory() const;
     /// Whether its memory corrects errors.
     bool has_ecc(Caller caller = {}) const;
     /// Whether it is little-endian.

@@ -16,10 +16,12 @@ struct PlatformState;
 using Extensions = std::set<std::string, std::less<>>;
 
 /// One vendor's driver.
-class CLINCH_API Platform : public detail::Object<const detail::PlatformState>,
+class CLINCH_API Platform : public detail::Object<const detail::PlatformState, CL_INVALID_PLATFORM>,
                             public Queries<Platform, Property::Scope::platform> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Platform() = default;
     /// The platform behind a raw handle.
     static Platform adopt(cl_platform_id raw, Caller caller = {});
     /// The raw handle.
@@ -28,7 +30,7 @@ public:
     bool operator==(const Platform& other) const noexcept { return native() == other.native(); }
 
     /// Its place in `platforms()`.
-    std::size_t index() const noexcept;
+    std::size_t index() const;
     /// Its devices, unusable ones too.
     std::vector<Device> devices() const;
     /// Why it has no device, or an empty string.
@@ -40,13 +42,23 @@ public:
     /// "FULL_PROFILE" or "EMBEDDED_PROFILE".
     std::string profile(Caller caller = {}) const;
     /// The version of OpenCL that it implements.
-    Version version() const noexcept;
+    Version version() const;
     /// The extensions of all its devices.
     Extensions extensions() const;
     /// Whether it has the extension of exactly this name.
     bool has_extension(std::string_view name) const;
+    /// A function of one of its extensions or its devices', as a pointer of the given type, such as
+    /// `clCreateCommandBufferKHR_fn`. Throws if the driver has none of this name.
+    template <class Pointer>
+    Pointer extension_function(std::string_view name, Caller caller = {}) const {
+        static_assert(std::is_function_v<std::remove_pointer_t<Pointer>> &&
+                          std::is_pointer_v<Pointer>,
+                      "name the type of a pointer to the function");
+        return reinterpret_cast<Pointer>(extension_address(name, caller));
+    }
 
 private:
+    void* extension_address(std::string_view name, Caller caller) const;
     friend Queries;
     cl_int ask(cl_uint query, std::size_t room, void* out, std::size_t* size) const;
 };

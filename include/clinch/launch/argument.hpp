@@ -59,6 +59,7 @@ inline Arg to_arg(const Sampler& sampler) {
     return {Arg::Kind::sampler, nullptr, &state_of(sampler)};
 }
 inline Arg to_arg(std::nullptr_t) { return {Arg::Kind::null}; }
+inline Arg to_arg(const Arg& arg) { return arg; }
 inline Arg to_arg(Unbound) { return {Arg::Kind::unbound}; }
 
 } // namespace detail

@@ -18,11 +18,39 @@ struct KernelLimits {
     std::uint64_t private_memory;              ///< The bytes of one work-item.
 };
 
+/// Where a kernel's parameter points to, or else what it is.
+enum class AddressSpace : std::uint8_t {
+    value,    ///< It is no pointer, and is passed by value.
+    global,   ///< It takes a buffer, shared virtual memory or `nullptr`.
+    constant, ///< The same, in constant memory.
+    local,    ///< It takes `local<T>(count)`.
+    image,    ///< It takes an `Image`.
+    sampler,  ///< It takes a `Sampler`.
+    unknown,  ///< The driver does not tell, as for some binaries.
+};
+
+/// One parameter of a kernel.
+struct KernelParameter {
+    std::string name;           ///< As declared.
+    AddressSpace address_space; ///< What kind of argument it takes.
+    /// The type of the value or of what it points to, with typedefs resolved and no array bounds:
+    /// "float4", "void", "image2d_t", or the name of a struct.
+    std::string type;
+    std::size_t size;        ///< The bytes of that type; 0 for void, images and samplers.
+    bool writes;             ///< Whether the kernel may write memory through it.
+    std::string declaration; ///< Such as "global const real* x".
+
+    /// Whether all is the same.
+    bool operator==(const KernelParameter&) const = default;
+};
+
 /// A kernel, ready to call from any thread. Each call is checked against its signature.
-class CLINCH_API Kernel : public detail::Object<const detail::KernelState>,
+class CLINCH_API Kernel : public detail::Object<const detail::KernelState, CL_INVALID_KERNEL>,
                           public Queries<Kernel, Property::Scope::kernel> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Kernel() = default;
     /// The kernel behind a raw handle. The caller keeps their own reference.
     static Kernel adopt(const Queue& queue, cl_kernel raw, Caller caller = {});
     /// The raw handle. Each launch through Clinch sets all its arguments anew.
@@ -63,12 +91,14 @@ public:
     std::string name() const;
     /// Its name and parameters as declared.
     std::string signature() const;
+    /// Its parameters, bound ones too.
+    std::vector<KernelParameter> parameters() const;
     /// Its limits on its device.
-    const KernelLimits& limits() const noexcept;
+    const KernelLimits& limits() const;
     /// Whether it provably cannot observe its groups or its range, so that Clinch may choose them.
     bool shape_free() const;
     /// The queue that it launches on.
-    const Queue& queue() const noexcept;
+    const Queue& queue() const;
 
 private:
     friend Queries;

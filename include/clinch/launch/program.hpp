@@ -12,8 +12,10 @@ struct ObjectCode;
 } // namespace detail
 
 /// A source that is compiled and not yet linked.
-class CLINCH_API Compiled : public detail::Object<const detail::ObjectCode> {
+class CLINCH_API Compiled : public detail::Object<const detail::ObjectCode, CL_INVALID_PROGRAM> {
 public:
+    /// An empty handle, which tests false.
+    Compiled() = default;
     /// Compiles for the queue's device. Throws `BuildError`.
     Compiled(const Queue& queue, const Source& source, const BuildOptions& options = {},
              Caller caller = {});
@@ -26,8 +28,11 @@ private:
 };
 
 /// Kernels that are built for one device.
-class CLINCH_API Program : private detail::Object<detail::ProgramCore> {
+class CLINCH_API Program : private detail::Object<detail::ProgramCore, CL_INVALID_PROGRAM> {
 public:
+    /// An empty handle, which tests false.
+    Program() = default;
+    using Object::operator bool;
     /// Builds sources, in this order, as one text. Throws `BuildError`.
     Program(const Queue& queue, std::span<const Source> sources, const BuildOptions& options = {},
             Caller caller = {});
@@ -53,7 +58,7 @@ public:
     /// The driver's binary with the signatures and a checksum, for saving.
     std::vector<std::byte> binary(Caller caller = {}) const;
     /// The queue that its kernels launch on.
-    const Queue& queue() const noexcept { return queue_; }
+    const Queue& queue() const;
 
 private:
     friend Kernel;

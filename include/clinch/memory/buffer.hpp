@@ -8,6 +8,15 @@ namespace clinch::inline v1 {
 /// What kernels may do with a buffer or image. The host may always read and write.
 enum class Access : std::uint8_t { read_write, read_only, write_only };
 
+/// How memory is made. An `Access` converts to it.
+struct MemoryFlags {
+    /// With `more` bits for the driver, such as `CL_MEM_ALLOC_HOST_PTR` or a vendor's own.
+    MemoryFlags(Access allowed = Access::read_write, cl_mem_flags more = 0) noexcept
+        : access(allowed), extra(more) {}
+    Access access;      ///< What kernels may do with it.
+    cl_mem_flags extra; ///< Bits that are passed on. Memory that has any is not pooled.
+};
+
 /// The type of `uninitialized`.
 struct Uninitialized {};
 /// Asks for a buffer that is not zeroed.
@@ -25,17 +34,18 @@ struct Elements {
 // A buffer without its type. The state is null in one that is default-made or moved from.
 class CLINCH_API RawBuffer {
 public:
-    static RawBuffer allocate(const Queue& queue, Elements n, Access access, bool zero,
+    static RawBuffer allocate(const Queue& queue, Elements n, MemoryFlags flags, bool zero,
                               Caller caller);
-    static RawBuffer upload(const Queue& queue, const void* data, Elements n, Access access,
+    static RawBuffer upload(const Queue& queue, const void* data, Elements n, MemoryFlags flags,
                             Caller caller);
-    static RawBuffer wrap(const Queue& queue, void* data, Elements n, Access access, Caller caller);
+    static RawBuffer wrap(const Queue& queue, void* data, Elements n, MemoryFlags flags,
+                          Caller caller);
     static RawBuffer adopt(const Queue& queue, cl_mem raw, Caller caller);
 
     std::size_t bytes() const noexcept;
     Access access() const noexcept;
     const Queue& queue(Caller caller) const;
-    cl_mem native() const;
+    cl_mem native(Caller caller) const;
     RawBuffer slice(std::size_t offset, Elements n, Caller caller) const;
     RawBuffer on(const Queue& queue, Caller caller) const;
     const RawBuffer& as(std::size_t size, Caller caller) const;
@@ -77,7 +87,12 @@ std::vector<T> fresh_vector(std::size_t count) {
 /// An array on the device. Copies share it, and its uses keep their order across queues.
 template <class T>
 class Buffer {
-    static_assert(Element<T>, "a buffer holds plain data: no bool, no pointers, nothing const");
+    static_assert(std::is_trivially_copyable_v<T>,
+                  "this type cannot be copied byte by byte, so a buffer cannot hold it: remove its "
+                  "own copy constructor, assignment, destructor and virtual functions, or those of "
+                  "its members");
+    static_assert(Element<T> || !std::is_trivially_copyable_v<T>,
+                  "a buffer holds plain data: no bool, no pointers, nothing const");
 
 public:
     /// The type of the elements.
@@ -85,30 +100,31 @@ public:
 
     /// An empty buffer on no queue.
     Buffer() = default;
+    /// False if it is on no queue: default-made or moved from.
+    explicit operator bool() const noexcept { return raw_.state != nullptr; }
     /// `count` zeroed elements.
-    Buffer(const Queue& queue, std::size_t count, Access access = Access::read_write,
-           Caller caller = {})
-        : raw_(Raw::allocate(queue, {count, sizeof(T)}, access, true, caller)) {}
+    Buffer(const Queue& queue, std::size_t count, MemoryFlags flags = {}, Caller caller = {})
+        : raw_(Raw::allocate(queue, {count, sizeof(T)}, flags, true, caller)) {}
     /// `count` elements with whatever the memory held.
-    Buffer(const Queue& queue, std::size_t count, Uninitialized, Access access = Access::read_write,
+    Buffer(const Queue& queue, std::size_t count, Uninitialized, MemoryFlags flags = {},
            Caller caller = {})
-        : raw_(Raw::allocate(queue, {count, sizeof(T)}, access, false, caller)) {}
+        : raw_(Raw::allocate(queue, {count, sizeof(T)}, flags, false, caller)) {}
     /// A copy of host data.
-    Buffer(const Queue& queue, std::span<const T> data, Access access = Access::read_write,
-           Caller caller = {})
-        : raw_(Raw::upload(queue, data.data(), elements(data), access, caller)) {}
+    Buffer(const Queue& queue, std::span<const T> data, MemoryFlags flags = {}, Caller caller = {})
+        : raw_(Raw::upload(queue, data.data(), elements(data), flags, caller)) {}
     /// A buffer over the caller's memory, which must outlive it. The memory holds the results while
     /// it is mapped, and once the last handle has gone.
-    static Buffer wrap(const Queue& queue, std::span<T> data, Access access = Access::read_write,
+    static Buffer wrap(const Queue& queue, std::span<T> data, MemoryFlags flags = {},
                        Caller caller = {}) {
-        return Buffer(Raw::wrap(queue, data.data(), elements(data), access, caller));
+        return Buffer(Raw::wrap(queue, data.data(), elements(data), flags, caller));
     }
     /// The buffer behind a raw handle. The caller keeps their own reference.
     static Buffer adopt(const Queue& queue, cl_mem raw, Caller caller = {}) {
         return Buffer(Raw::adopt(queue, raw, caller).as(sizeof(T), caller));
     }
-    /// The raw handle, null if the buffer is empty. Its memory will not go back to the pool.
-    cl_mem native() const { return raw_.native(); }
+    /// The raw handle, null if the buffer is empty. Its memory will not go back to the pool. A
+    /// slice has one only if it starts at a multiple of `Device::alignment()` bytes.
+    cl_mem native(Caller caller = {}) const { return raw_.native(caller); }
 
     /// The number of elements.
     std::size_t size() const noexcept { return raw_.bytes() / sizeof(T); }
@@ -125,7 +141,7 @@ public:
     [[nodiscard]] Buffer on(const Queue& queue, Caller caller = {}) const {
         return Buffer(raw_.on(queue, caller));
     }
-    /// Part of the same memory. It must start at a multiple of `Device::alignment()` bytes.
+    /// Part of the same memory, from any element on.
     Buffer slice(std::size_t offset, std::size_t count, Caller caller = {}) const {
         return Buffer(raw_.slice(offset, {count, sizeof(T)}, caller));
     }
@@ -187,6 +203,18 @@ public:
     [[nodiscard]] Event write_async(const Pinned<T>& data, std::size_t offset = 0,
                                     Caller caller = {}) const {
         return raw_.write_async(data.memory_, offset, elements(data), caller);
+    }
+    /// Starts a read into memory that the caller lends: `read_async(lend(data))`.
+    Event read_async(Loan<T> data, std::size_t offset = 0, Caller caller = {}) const {
+        return raw_.read_async({nullptr, data.memory.data()}, offset, elements(data.memory),
+                               caller);
+    }
+    /// Starts a write from memory that the caller lends: `write_async(lend(data))`.
+    template <class Lent>
+        requires std::is_same_v<const Lent, const T>
+    Event write_async(Loan<Lent> data, std::size_t offset = 0, Caller caller = {}) const {
+        return raw_.write_async({nullptr, const_cast<T*>(data.memory.data())}, offset,
+                                elements(data.memory), caller);
     }
     /// Starts a write from a vector that it owns: move one in, or it is copied.
     Event write_async(std::vector<T> data, std::size_t offset = 0, Caller caller = {}) const {

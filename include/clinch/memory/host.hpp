@@ -30,6 +30,8 @@ public:
     using value_type = std::remove_const_t<T>;
     /// An empty range.
     HostSpan() = default;
+    /// Whether it holds any memory.
+    explicit operator bool() const noexcept { return memory_.owner != nullptr; }
 
     /// The first element.
     T* data() const noexcept { return static_cast<T*>(memory_.owner ? memory_.data : nullptr); }
@@ -71,10 +73,31 @@ public:
     }
 };
 
+/// The caller's own memory, lent to a transfer that goes on after its call; see `lend`.
+template <class T>
+struct Loan {
+    std::span<T> memory; ///< What is lent.
+};
+
+/// Lends a contiguous range to `read_async` or `write_async`. Until that transfer has ended, the
+/// memory must stay where it is, and the host must not touch what the transfer writes or change
+/// what it reads.
+template <class Data>
+auto lend(Data&& data) noexcept {
+    static_assert(std::is_lvalue_reference_v<Data> || std::ranges::borrowed_range<Data>,
+                  "the memory must outlive the transfer");
+    using T = std::remove_reference_t<decltype(*std::data(data))>;
+    return Loan<T>{{std::data(data), std::size(data)}};
+}
+
 /// A download that is under way. It owns the memory that the device writes to.
 template <class T>
 class Download {
 public:
+    /// An empty handle, which tests false.
+    Download() = default;
+    /// Whether it is not empty.
+    explicit operator bool() const noexcept { return data_ != nullptr; }
     /// The transfer.
     const Event& event() const noexcept { return event_; }
     /// Waits, and gives the elements.

@@ -23,12 +23,14 @@ enum class ImageKind : std::uint8_t {
 using ImageFormat = cl_image_format;
 
 /// An image on the device. Copies share it, and its uses keep their order across queues.
-class CLINCH_API Image : public detail::Object<detail::ImageState> {
+class CLINCH_API Image : public detail::Object<detail::ImageState, CL_INVALID_MEM_OBJECT> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Image() = default;
     /// A zeroed image.
     Image(const Queue& queue, ImageKind kind, const Extent& size, ImageFormat format,
-          Access access = Access::read_write, Caller caller = {});
+          MemoryFlags flags = {}, Caller caller = {});
     /// An `image1d_buffer_t` over a buffer's memory.
     template <class T>
     Image(const Buffer<T>& buffer, ImageFormat format, Caller caller = {})
@@ -39,15 +41,15 @@ public:
     cl_mem native() const noexcept;
 
     /// Its type.
-    ImageKind kind() const noexcept;
+    ImageKind kind() const;
     /// Its size in pixels.
-    Extent size() const noexcept;
+    Extent size() const;
     /// Its format.
-    ImageFormat format() const noexcept;
+    ImageFormat format() const;
     /// The bytes of one pixel.
-    std::size_t pixel_size() const noexcept;
+    std::size_t pixel_size() const;
     /// The queue that its transfers go on.
-    const Queue& queue() const noexcept;
+    const Queue& queue() const;
     /// The same image, with its transfers on another queue of its context.
     [[nodiscard]] Image on(const Queue& queue, Caller caller = {}) const;
 
@@ -113,9 +115,11 @@ struct SamplerOptions {
 };
 
 /// The argument for a `sampler_t`.
-class CLINCH_API Sampler : public detail::Object<detail::SamplerState> {
+class CLINCH_API Sampler : public detail::Object<detail::SamplerState, CL_INVALID_SAMPLER> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Sampler() = default;
     /// A new sampler.
     explicit Sampler(const Context& context, const SamplerOptions& options = {},
                      Caller caller = {});

@@ -17,6 +17,10 @@ struct PoolStats {
 /// A context's stock of released buffers, which new ones of the same size reuse.
 class CLINCH_API Pool {
 public:
+    /// An empty handle, which tests false.
+    Pool() = default;
+    /// Whether it is not empty.
+    explicit operator bool() const noexcept { return bool(context_); }
     /// The pool of a context.
     explicit Pool(const Context& context) : context_(context) {}
     /// Its figures.

@@ -11,10 +11,12 @@ struct EventState;
 } // namespace detail
 
 /// A command that was enqueued: something to wait for and to time.
-class CLINCH_API Event : public detail::Object<detail::EventState>,
+class CLINCH_API Event : public detail::Object<detail::EventState, CL_INVALID_EVENT>,
                          public Queries<Event, Property::Scope::event> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Event() = default;
     /// The event behind a raw handle. The caller keeps their own reference.
     static Event adopt(cl_event raw, Caller caller = {});
     /// The raw handle.
@@ -39,6 +41,8 @@ private:
 /// while it is open, it fails.
 class CLINCH_API UserEvent : public Event {
 public:
+    /// An empty handle, which tests false.
+    UserEvent() = default;
     /// An event that is open until it is completed or failed.
     explicit UserEvent(const Context& context, Caller caller = {});
     /// Lets the waiting commands run.

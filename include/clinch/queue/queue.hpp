@@ -15,9 +15,11 @@ enum class QueueOrder : std::uint8_t {
 };
 
 /// A stream of commands to one device. The last handle to go waits for them.
-class CLINCH_API Queue : public detail::Object<detail::QueueState> {
+class CLINCH_API Queue : public detail::Object<detail::QueueState, CL_INVALID_COMMAND_QUEUE> {
 public:
     using Object::Object;
+    /// An empty handle, which tests false.
+    Queue() = default;
     /// A new queue to one of the context's devices.
     Queue(const Context& context, const Device& device, QueueOrder order = QueueOrder::in_order,
           Caller caller = {});
@@ -29,11 +31,11 @@ public:
     bool operator==(const Queue& other) const noexcept { return state_ == other.state_; }
 
     /// Its context.
-    const Context& context() const noexcept;
+    const Context& context() const;
     /// Its device.
-    const Device& device() const noexcept;
+    const Device& device() const;
     /// Whether it keeps the order of its commands.
-    QueueOrder order() const noexcept;
+    QueueOrder order() const;
 
     /// Sends what is enqueued to the device, without waiting.
     void flush(Caller caller = {}) const;

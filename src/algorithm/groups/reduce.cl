@@ -7,13 +7,19 @@
 #define Vector JOIN(X, WIDTH)
 #if WARPS
 #define LOAD(index, start) ((global const Vector*)(start))[index]
-#else // a buffer may be the caller's own memory, which is aligned only as its elements are
+#else
 #define LOAD JOIN(vload, WIDTH)
 #endif
 
 // The fold of this work-item's share of a block. The operation commutes, so any share will do.
 INLINE T fold_share(global const X* in, uint i, uint end) {
     T total = FILLER;
+#if WARPS // its loads are aligned, so the elements before the first whole vector go one by one
+    const uint head = min((uint)(-(ulong)(in + i) % sizeof(Vector) / sizeof(X)), end - i);
+    if (ITEM < head)
+        total = combine(total, in[i + ITEM]);
+    i += head;
+#endif
     ROLLED for (; end - i >= STEP; i += STEP) {
         union {
             Vector whole;

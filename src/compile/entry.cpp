@@ -1,0 +1,74 @@
+#include "compile/entry.hpp"
+
+#include "compile/lexer.hpp"
+#include "driver/text.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+namespace clinch::inline v1::detail {
+namespace {
+
+using Takes = Parameter::Kind;
+
+// The type of the entry's parameter. Buffers come as bytes. Local memory keeps its type, by which
+// drivers align it.
+std::string type_in_entry(const Parameter& p) {
+    switch (p.kind) {
+    case Takes::global: return p.writes ? "__global char*" : "__global const char*";
+    case Takes::constant: return "__constant char*";
+    case Takes::local: return (p.spelling.ends_with('*') ? "__local " : "") + p.spelling;
+    case Takes::image:
+        return (!p.writes ? "__read_only "
+                : p.reads ? "__read_write "
+                          : "__write_only ") +
+               p.image_type();
+    default: return p.spelling;
+    }
+}
+
+} // namespace
+
+std::optional<Entry> entry_with_offsets(const std::string& symbol, const Signature& signature,
+                                        const std::array<std::size_t, 3>& group) {
+    Entry entry{"clinch_entry_" + symbol, signature, ""};
+    std::vector<std::string> parameters, offsets, arguments;
+    // The driver's spellings are what the source's macros expanded to, and must not expand again.
+    std::set<std::string> words{symbol, "void", "ulong"};
+    for (const Parameter& p : signature) {
+        const std::string type = type_in_entry(p);
+        const auto type_words = split(type, " *");
+        if (p.kind == Takes::unknown || !std::ranges::all_of(type_words, is_identifier))
+            return std::nullopt;
+        for (const std::string_view word : type_words)
+            if (!word.starts_with("__"))
+                words.emplace(word);
+        const std::string name = fmt::format("clinch_{}", parameters.size());
+        parameters.push_back(fmt::format("{} {}", type, name));
+        if (p.kind != Takes::global) {
+            arguments.push_back((p.kind == Takes::constant ? "(__constant void*)" : "") + name);
+            continue;
+        }
+        arguments.push_back(fmt::format("(__global void*)({0} + {0}_at)", name));
+        offsets.push_back(fmt::format("ulong {}_at", name));
+        Parameter& offset = entry.signature.emplace_back();
+        offset.name = "offset_of_" + p.name;
+        offset.spelling = "ulong";
+        offset.kind = Takes::value;
+        offset.set_type(type_of<cl_ulong>);
+    }
+    if (offsets.empty())
+        return std::nullopt;
+    entry.text = fmt::format(
+        "#undef {}\n__kernel {}void {}({}, {}) {{ {}({}); }}\n", fmt::join(words, "\n#undef "),
+        group[0] != 0
+            ? fmt::format("__attribute__((reqd_work_group_size({}))) ", fmt::join(group, ", "))
+            : "",
+        entry.name, fmt::join(parameters, ", "), fmt::join(offsets, ", "), symbol,
+        fmt::join(arguments, ", "));
+    return entry;
+}
+
+} // namespace clinch::inline v1::detail

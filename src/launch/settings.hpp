@@ -1,0 +1,55 @@
+// The arguments of one launch, checked and copied, in the form that a driver's kernel takes.
+#pragma once
+
+#include "launch/state.hpp"
+#include "memory/stand_ins.hpp"
+
+namespace clinch::inline v1::detail {
+
+// One call that sets an argument.
+struct Setting {
+    Arg::Kind kind;
+    const TypeInfo* type; // for messages
+    std::size_t size;
+    // The value, handle or address; for a value that is larger, where it starts in `large_values`.
+    std::uint64_t word;
+    Held bits; // if valid and the same as at the last launch, it need not be set again
+};
+
+inline std::uint64_t word_of(const void* pointer) noexcept {
+    std::uint64_t word = 0;
+    std::memcpy(&word, static_cast<const void*>(&pointer), sizeof pointer);
+    return word;
+}
+
+// What few launches have.
+struct Extras {
+    std::string large_values;
+    std::vector<std::shared_ptr<const SamplerState>> samplers;
+    std::vector<const void*> reached;
+    std::vector<std::shared_ptr<const SvmBlock>> coarse_blocks;
+    StandIns stand_ins;
+};
+
+// What a launch needs of its arguments when it is issued. The command's uses keep their memory.
+struct Settings {
+    std::vector<Setting> each;
+    std::shared_ptr<Extras> extras;   // null if there are none
+    KernelCore* entry = nullptr;      // set if they are for that, with offsets at the end
+    std::size_t largest_constant = 0; // the bytes of a buffer
+
+    Extras& more() { return *(extras ? extras : extras = std::make_shared<Extras>()); }
+    bool reaches() const noexcept { return extras && !extras->reached.empty(); }
+};
+
+struct CheckedArguments {
+    Settings settings;
+    std::vector<Use> uses;
+    std::vector<RawBuffer> copies; // from make_copies
+};
+
+// Gives them to a driver's kernel. If `remember`, nobody else sets its arguments.
+void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
+                   Caller caller);
+
+} // namespace clinch::inline v1::detail

@@ -1,0 +1,159 @@
+// Foreign commands stand on an in-order queue between two of Clinch's own, which both name their
+// memory. The first waits for the earlier uses, and the second is what later uses follow.
+#include "driver/fail.hpp"
+#include "memory/stand_ins.hpp"
+#include "queue/recorder.hpp"
+
+#include <clinch/memory/foreign.hpp>
+
+#include <algorithm>
+
+namespace clinch::inline v1 {
+namespace detail {
+namespace {
+
+// The named memory as the foreign commands get it.
+class Loans {
+public:
+    Loans(const Queue& queue, std::span<const MemoryUse> named, Caller caller)
+        : handles(named.size()), queue_(queue), caller_(caller) {
+        std::vector<Demand> demands;
+        std::vector<cl_mem*> targets;
+        for (std::size_t i = 0; i < named.size(); ++i) {
+            const MemoryUse& use = named[i];
+            if (use.image) {
+                handles[i] = lend_image(state_of(use.image), use.writes);
+            } else if (use.buffer.bytes() != 0) {
+                const BufferState& buffer = *use.buffer.state;
+                check_usable(buffer, use.writes);
+                demands.push_back(
+                    {&buffer, use.writes,
+                     !buffer.has_handle() || buffer.memory->lent() % widest_alignment != 0});
+                targets.push_back(&handles[i]);
+            }
+        }
+        copies_ = make_copies(demands, queue, caller);
+        for (std::size_t i = 0; i < demands.size(); ++i)
+            *targets[i] = lend_buffer(demands[i], copies_[i].state.get());
+    }
+
+    std::vector<cl_mem> handles;
+    std::vector<Use> uses;
+    StandIns stand_ins;
+
+private:
+    void check_usable(const BufferState& buffer, bool writes) const {
+        require_same_context(queue_, buffer.queue, "a foreign command", caller_);
+        buffer.refuse_if_mapped(0, buffer.bytes, writes, caller_);
+    }
+
+    cl_mem lend_image(const ImageState& image, bool writes) {
+        require_same_context(queue_, image.queue, "a foreign command", caller_);
+        if (image.backing)
+            check_usable(*image.backing, writes);
+        if (image.stand_in)
+            stand_ins.add(*image.backing, *image.stand_in, writes, uses, caller_);
+        uses.push_back({image.storage, writes});
+        return image.storage->handle.get();
+    }
+
+    cl_mem lend_buffer(const Demand& demand, const BufferState* copy) {
+        if (copy != nullptr)
+            stand_ins.add(*demand.buffer, *copy, demand.writes, uses, caller_);
+        const StoragePointer storage =
+            with_handle(copy != nullptr ? *copy : *demand.buffer, caller_);
+        if (!storage)
+            refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller_,
+                   "two of the buffers overlap, one is written, and on {} no handles can start so "
+                   "far apart; name one buffer that holds both, and pass offsets",
+                   queue_.device().name());
+        uses.push_back({storage, demand.writes});
+        return storage->handle.get();
+    }
+
+    const Queue& queue_;
+    Caller caller_;
+    std::vector<RawBuffer> copies_;
+};
+
+void mark(Steps& steps) {
+    steps([](const Slot& s) {
+        return loaded_api().clEnqueueMarkerWithWaitList(s.queue, s.count, s.waits, s.event);
+    });
+}
+
+} // namespace
+} // namespace detail
+
+MemoryUse reads(const Image& image, Caller caller) {
+    state_of(image, caller);
+    return {{}, image, false};
+}
+
+MemoryUse writes(const Image& image, Caller caller) {
+    return {{}, reads(image, caller).image, true};
+}
+
+cl_mem& Foreign::handle_of(const MemoryUse& wanted) {
+    const auto is_wanted = [&](const MemoryUse& use) {
+        if (use.image || wanted.image)
+            return use.image.native() == wanted.image.native();
+        return use.buffer.bytes() == wanted.buffer.bytes() &&
+               (use.buffer.bytes() == 0 || use.buffer.overlap(wanted.buffer) == 0);
+    };
+    const auto place =
+        static_cast<std::size_t>(std::ranges::find_if(uses_, is_wanted) - uses_.begin());
+    if (place == uses_.size())
+        detail::refuse(CL_INVALID_MEM_OBJECT, caller_,
+                       "the foreign commands ask for memory that they did not name; add it to the "
+                       "list with reads() or writes()");
+    return handles_[place];
+}
+
+Event enqueue_foreign(const Queue& queue, std::string_view name, const std::vector<MemoryUse>& uses,
+                      const std::function<void(Foreign&)>& enqueue, Caller caller) {
+    using namespace detail;
+    require_launch(caller);
+    QueueState& given = state_of(queue, caller);
+    const Loans loans(queue, uses, caller);
+    // Libraries count on the order of their commands, so another queue serves for one that has
+    // none.
+    Lane& lane = given.in_order ? *given.lane : lane_of(given.twin_in_order(caller));
+
+    Command opening{.name = intern(name),
+                    .caller = caller,
+                    .uses = loans.uses,
+                    .want_event = true,
+                    .beside_raw = true};
+    Command closing = opening;
+    if (!given.in_order)
+        opening.after = {submit_marker(*given.lane, {}, caller)};
+    opening.work = [copies = loans.stand_ins](Steps& steps) {
+        copies.copy_in(steps);
+        mark(steps);
+    };
+    closing.role = Command::Role::kernel;
+    closing.started_by = submit(lane, std::move(opening));
+    closing.work = [copies = loans.stand_ins](Steps& steps) {
+        mark(steps);
+        copies.copy_back(steps);
+    };
+    const auto close = [&] {
+        EventPointer closed = submit(lane, std::move(closing));
+        if (!given.in_order)
+            submit_marker(*given.lane, {closed}, caller);
+        return closed;
+    };
+
+    Foreign raw(uses, loans.handles, caller);
+    raw.queue = handle_behind(*closing.started_by, caller);
+    try {
+        enqueue(raw);
+    } catch (...) {
+        best_effort(close); // some may be enqueued
+        throw;
+    }
+    return Event(close());
+}
+
+} // namespace clinch::inline v1
