@@ -1,6 +1,7 @@
 #include "driver/process.hpp"
 
 #include <atomic>
+#include <thread>
 
 #ifdef _WIN32
 #include <windows.h>
@@ -74,5 +75,19 @@ SignalGuard::~SignalGuard() {
     }
 }
 #endif
+
+void start_thread(std::function<void()> serve) {
+    std::thread([work = std::move(serve)] {
+#ifndef _WIN32
+        // Faults have to stay with this thread.
+        sigset_t blocked;
+        sigfillset(&blocked);
+        for (const int fault : {SIGSEGV, SIGBUS, SIGFPE})
+            sigdelset(&blocked, fault);
+        pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+#endif
+        work();
+    }).detach();
+}
 
 } // namespace clinch::inline v1::detail

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <functional>
 
 namespace clinch::inline v1::detail {
 
@@ -55,6 +56,10 @@ enum ExitFault : std::uint8_t {
 };
 // Says that a driver with these faults has work to do. Called when a queue is made.
 void expect_at_exit(unsigned faults) noexcept;
+
+// Starts a thread that is never joined, and that leaves the application's signals to its own
+// threads.
+void start_thread(std::function<void()> serve);
 
 // Puts back the application's signal handlers that a driver replaces during its lifetime.
 class SignalGuard {

@@ -41,7 +41,7 @@ std::optional<To> convert(From value) {
 
 class Binder {
 public:
-    Binder(const KernelState& kernel, CheckedArguments& checked, Caller caller)
+    Binder(const KernelState& kernel, const CheckedArguments& checked, Caller caller)
         : core_(kernel.instance->core), context_(state_of(kernel.instance->context)),
           device_(state_of(kernel.queue).device), checked_(checked), settings_(checked.settings),
           caller_(caller) {}
@@ -130,30 +130,26 @@ private:
         core_.accepted[index_].store(arg_->type, std::memory_order_relaxed);
     }
 
-    void set(std::size_t size, std::uint64_t word, Held bits) {
+    Setting& set(std::size_t size, std::uint64_t word, bool lasts) {
         // Field by field: copying a struct that was just written stalls the processor.
-        Setting& setting = settings_.each.emplace_back();
+        Setting& setting = settings_.each.add();
         setting.kind = arg_->kind;
         setting.type = arg_->type;
         setting.size = size;
         setting.word = word;
+        setting.storage = nullptr;
         // Without a signature, the same bits may mean something else next time.
-        setting.bits.valid = bits.valid && parameter().kind != Takes::unknown;
-        setting.bits.bits = bits.bits;
+        setting.lasts = lasts && parameter().kind != Takes::unknown;
+        return setting;
     }
 
-    void set_pointer(const void* pointer, Held bits) {
-        set(sizeof pointer, word_of(pointer), bits);
-    }
+    void set_pointer(const void* pointer) { set(sizeof pointer, word_of(pointer), false); }
 
-    void set_null() {
-        set_pointer(nullptr, {true, 0});
-        settings_.each.back().kind = Arg::Kind::null;
-    }
+    void set_null() { set(sizeof(cl_mem), 0, true).kind = Arg::Kind::null; }
 
     void set_memory(const StoragePointer& storage, bool writes) {
-        set_pointer(storage->handle.get(), {true, storage->identity});
-        Use& use = checked_.uses.emplace_back();
+        set(sizeof(cl_mem), 0, true).storage = storage.get();
+        Use& use = checked_.uses.add();
         use.footprint = storage;
         use.writes = writes;
     }
@@ -161,7 +157,7 @@ private:
     void set_value(const void* data, std::size_t size) {
         std::uint64_t word = 0;
         if (size > sizeof word) {
-            set(size, settings_.more().large_values.size(), {});
+            set(size, settings_.more().large_values.size(), false);
             settings_.more().large_values.append(static_cast<const char*>(data), size);
             return;
         }
@@ -172,7 +168,7 @@ private:
         } else {
             std::memcpy(&word, data, size);
         }
-        set(size, word, {parameter().base != Base::any, word});
+        set(size, word, parameter().base != Base::any);
     }
 
     void value() {
@@ -252,7 +248,7 @@ private:
                                arg_->count, size, taken, device_.local_memory(), device_.name()));
         const std::size_t bytes = std::max<std::size_t>(arg_->count, 1) * size;
         local_bytes_ += bytes;
-        set(bytes, 0, {true, bytes});
+        set(bytes, 0, true);
     }
 
     void shared() {
@@ -269,7 +265,7 @@ private:
             reject(CL_INVALID_ARG_VALUE,
                    fmt::format("the address is not aligned to the {} bytes of a {}", p.size,
                                builtin_type(p.base, p.lanes).name));
-        set_pointer(arg_->data, {});
+        set_pointer(arg_->data);
     }
 
     void image() {
@@ -304,13 +300,13 @@ private:
         const auto& state = *static_cast<const SamplerState*>(arg_->data);
         check_context(state.context);
         settings_.more().samplers.push_back(state.shared_from_this());
-        set_pointer(state.handle.get(), {});
+        set_pointer(state.handle.get());
     }
 
     KernelCore& core_;
     ContextState& context_;
     const Device& device_;
-    CheckedArguments& checked_;
+    CheckedArguments checked_;
     Settings& settings_;
     Caller caller_;
     cl_uint index_ = 0;
@@ -322,8 +318,8 @@ private:
 
 } // namespace
 
-CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg> given,
-                                 Caller caller) {
+void check_arguments(const KernelState& kernel, std::span<const Arg> given,
+                     CheckedArguments checked, Caller caller) {
     KernelInstance& instance = *kernel.instance;
     const std::size_t count = instance.core.signature.size();
     const auto is_bound = [](const Argument& a) { return state_of(a).kind != Arg::Kind::unbound; };
@@ -334,9 +330,6 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
                kernel.bound.empty()
                    ? ""
                    : fmt::format(" and {} bound in {} places", bound, kernel.bound.size()));
-    CheckedArguments checked;
-    checked.settings.each.reserve(count);
-    checked.uses.reserve(count);
     Binder binder(kernel, checked, caller);
     std::vector<Arg> merged;
     merged.reserve(bound != 0 ? count : 0);
@@ -353,7 +346,7 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
     binder.check_together();
 
     if (kernel.reached.empty())
-        return checked;
+        return;
     for (const void* address : kernel.reached)
         if (!binder.reach(address, true))
             refuse(CL_INVALID_VALUE, caller,
@@ -362,7 +355,6 @@ CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg>
                    instance.core.name);
     instance.handed_out = true; // it keeps the list, so it must serve no other Kernel
     checked.settings.more().reached = kernel.reached;
-    return checked;
 }
 
 } // namespace clinch::inline v1::detail

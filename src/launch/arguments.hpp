@@ -5,7 +5,7 @@
 namespace clinch::inline v1::detail {
 
 // Takes no lock that a launch holds, and may compile a probe or an entry.
-CheckedArguments check_arguments(const KernelState& kernel, std::span<const Arg> given,
-                                 Caller caller);
+void check_arguments(const KernelState& kernel, std::span<const Arg> given,
+                     CheckedArguments checked, Caller caller);
 
 } // namespace clinch::inline v1::detail

@@ -16,12 +16,15 @@ std::atomic<bool>& choosing() {
 
 // The work of a launch's command. It can be run at any time, and more than once.
 struct LaunchWork {
+    LaunchWork(std::shared_ptr<KernelInstance> kernel, const Grid& range, Caller from)
+        : instance(std::move(kernel)), grid(range), caller(from) {}
+
     std::shared_ptr<KernelInstance> instance;
     Settings settings;
     Grid grid;
     std::vector<Grid> pieces; // if the range is cut or regrouped
     Caller caller;
-    bool shared; // the user had the raw kernel when this was made
+    bool shared = false; // the user had the raw kernel when this was made
 
     void operator()(Steps& steps) const try {
         if (settings.extras)
@@ -58,6 +61,7 @@ struct LaunchWork {
     // since. One that they had before may have a state of their own, and must be used.
     void run_kernel(Steps& steps) const {
         std::unique_lock lock(instance->mutex, std::defer_lock);
+        // An entry is chosen only before the user has the raw kernel.
         if (settings.entry == nullptr) {
             if (shared)
                 lock.lock();
@@ -130,21 +134,21 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
         detail::resolve_range(state_of(range.range), core, state_of(kernel.queue).device, caller);
     if (core.excess.fatal)
         detail::refuse(CL_OUT_OF_RESOURCES, caller, "kernel {}: {}", core.name, core.excess.what);
-    detail::CheckedArguments checked = detail::check_arguments(kernel, args, caller);
+    detail::LaunchWork work(kernel.instance, grid, caller);
+    detail::Command command{
+        .name = core.name, .role = detail::Command::Role::kernel, .caller = caller};
+    std::vector<detail::RawBuffer> copies;
+    detail::check_arguments(kernel, args, {work.settings, command.uses, copies}, caller);
     detail::Lane& lane = detail::lane_of(kernel.queue);
     if (detail::volume(grid.size) == 0)
         return want_event || !kernel.after.empty() ? submit_marker(lane, kernel.after, caller)
                                                    : nullptr;
-    const bool shared = kernel.instance->handed_out.load(std::memory_order_relaxed);
-    detail::LaunchWork work{kernel.instance, std::move(checked.settings), grid, {}, caller, shared};
+    work.shared = kernel.instance->handed_out.load(std::memory_order_relaxed);
     const auto trial = shape(kernel, work);
-    detail::Command command{.name = core.name,
-                            .role = detail::Command::Role::kernel,
-                            .caller = caller,
-                            .uses = std::move(checked.uses),
-                            .after = kernel.after,
-                            .want_event = want_event || trial,
-                            .beside_raw = shared && kernel.reached.empty()};
+    if (!kernel.after.empty())
+        command.after = kernel.after;
+    command.want_event = want_event || trial;
+    command.beside_raw = work.shared && kernel.reached.empty();
     command.lend(work);
     auto event = submit(lane, std::move(command));
     if (trial)

@@ -11,7 +11,7 @@ namespace {
 
 class Placer {
 public:
-    Placer(const KernelState& kernel, std::span<const Arg> args, CheckedArguments& checked,
+    Placer(const KernelState& kernel, std::span<const Arg> args, CheckedArguments checked,
            Caller caller)
         : kernel_(kernel), core_(kernel.instance->core), args_(args), checked_(checked),
           caller_(caller) {}
@@ -100,12 +100,12 @@ private:
                                         buffer.offset, kernel_.queue.device().name(),
                                         kernel_.queue.device().alignment()),
                             caller_);
-        const Storage& given = whole ? *buffer.memory->storage : *used;
         checked_.settings.each[index] = {Arg::Kind::buffer,
                                          args_[index].type,
                                          sizeof(cl_mem),
-                                         word_of(given.handle.get()),
-                                         {true, given.identity}};
+                                         0,
+                                         whole ? buffer.memory->storage.get() : used.get(),
+                                         true};
         checked_.uses.push_back({used, core_.signature[index].writes});
         return whole ? buffer.offset : 0;
     }
@@ -114,11 +114,8 @@ private:
         checked_.settings.entry = entry_;
         for (std::size_t i = 0; i < offsets.size(); ++i)
             if (core_.signature[i].kind == Parameter::Kind::global)
-                checked_.settings.each.push_back({Arg::Kind::value,
-                                                  &type_of<cl_ulong>,
-                                                  sizeof(cl_ulong),
-                                                  offsets[i],
-                                                  {true, offsets[i]}});
+                checked_.settings.each.push_back({Arg::Kind::value, &type_of<cl_ulong>,
+                                                  sizeof(cl_ulong), offsets[i], nullptr, true});
     }
 
     // Copying back would erase what the kernel wrote to the same bytes in any other way. Buffers
@@ -149,14 +146,14 @@ private:
     const KernelState& kernel_;
     KernelCore& core_;
     std::span<const Arg> args_;
-    CheckedArguments& checked_;
+    CheckedArguments checked_;
     Caller caller_;
     KernelCore* entry_ = nullptr;
 };
 
 } // namespace
 
-void place_memory(const KernelState& kernel, std::span<const Arg> args, CheckedArguments& checked,
+void place_memory(const KernelState& kernel, std::span<const Arg> args, CheckedArguments checked,
                   Caller caller) {
     Placer(kernel, args, checked, caller).run();
 }

@@ -15,7 +15,7 @@ inline bool is_plain(const BufferState& buffer) {
 
 // For a launch that has a buffer which is not plain, or an image that lies over a copy. All
 // arguments are checked, and all but such buffers are set.
-void place_memory(const KernelState& kernel, std::span<const Arg> args, CheckedArguments& checked,
+void place_memory(const KernelState& kernel, std::span<const Arg> args, CheckedArguments checked,
                   Caller caller);
 
 } // namespace clinch::inline v1::detail

@@ -8,13 +8,16 @@ namespace clinch::inline v1::detail {
 void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& raw, bool remember,
                    Caller caller) {
     const Api& cl = loaded_api();
-    cl_uint index = 0;
-    for (auto setting = settings.each.begin(); setting != settings.each.end(); ++setting, ++index) {
+    const Setting* setting = settings.each.begin();
+    for (cl_uint index = 0; index < settings.each.size(); ++setting, ++index) {
+        const Storage* storage = setting->storage;
+        const Held wanted{true, storage != nullptr ? word_of(storage->handle()) : setting->word,
+                          storage != nullptr ? storage->identity : setting->size};
         Held& held = raw.held[index];
-        if (remember && held.valid && setting->bits.valid && held.bits == setting->bits.bits)
+        if (remember && setting->lasts && held == wanted)
             continue;
         held.valid = false;
-        const void* data = &setting->word;
+        const void* data = &wanted.word;
         if (setting->kind == Arg::Kind::local)
             data = nullptr;
         else if (setting->kind == Arg::Kind::svm)
@@ -31,7 +34,7 @@ void set_arguments(const Settings& settings, const KernelCore& core, RawKernel& 
                                         describe({setting->kind, setting->type}),
                                         error_meaning(code)),
                             caller);
-        held = setting->bits;
+        held = {setting->lasts, wanted.word, wanted.identity};
     }
     if (settings.reaches())
         check(cl.clSetKernelExecInfo(raw.handle.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS,

@@ -13,7 +13,8 @@ struct Setting {
     std::size_t size;
     // The value, handle or address; for a value that is larger, where it starts in `large_values`.
     std::uint64_t word;
-    Held bits; // if valid and the same as at the last launch, it need not be set again
+    const Storage* storage; // if it is memory, whose handle is asked for at the last moment
+    bool lasts;             // if the last launch had the same, it need not be set again
 };
 
 inline std::uint64_t word_of(const void* pointer) noexcept {
@@ -33,7 +34,7 @@ struct Extras {
 
 // What a launch needs of its arguments when it is issued. The command's uses keep their memory.
 struct Settings {
-    std::vector<Setting> each;
+    SmallVector<Setting, 12> each;
     std::shared_ptr<Extras> extras;   // null if there are none
     KernelCore* entry = nullptr;      // set if they are for that, with offsets at the end
     std::size_t largest_constant = 0; // the bytes of a buffer
@@ -42,10 +43,13 @@ struct Settings {
     bool reaches() const noexcept { return extras && !extras->reached.empty(); }
 };
 
+// Where the checked arguments go.
 struct CheckedArguments {
-    Settings settings;
-    std::vector<Use> uses;
-    std::vector<RawBuffer> copies; // from make_copies
+    // NOLINTBEGIN(*-avoid-const-or-ref-data-members)
+    Settings& settings;
+    Uses& uses;
+    std::vector<RawBuffer>& copies; // from make_copies
+    // NOLINTEND(*-avoid-const-or-ref-data-members)
 };
 
 // Gives them to a driver's kernel. If `remember`, nobody else sets its arguments.

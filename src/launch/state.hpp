@@ -12,7 +12,10 @@ namespace clinch::inline v1::detail {
 // What a driver's kernel holds for a parameter, so that the same is not set again.
 struct Held {
     bool valid = false;
-    std::uint64_t bits = 0; // a small value, an identity or a size
+    std::uint64_t word = 0;
+    std::uint64_t identity = 0; // of a storage, or else the size
+
+    bool operator==(const Held&) const = default;
 };
 
 struct RawKernel {

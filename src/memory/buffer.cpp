@@ -59,15 +59,8 @@ RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Me
     if (!lets_host_write(flags.extra) || copy_at_creation(queue, bytes))
         return from_pool(queue, bytes, flags, data, caller);
     auto buffer = from_pool(queue, bytes, flags, nullptr, caller);
-    if (bytes == 0)
-        return buffer;
-    const Transfer transfer{*buffer.state, Direction::to_device,
-                            static_cast<std::byte*>(const_cast<void*>(data)), 0, bytes};
-    if (!stage(transfer, caller)) {
-        Command write = transfer.command(caller);
-        write.blocking = write.essential = write.passes_held = true;
-        submit(lane_of(queue), std::move(write));
-    }
+    if (bytes != 0)
+        write_buffer(*buffer.state, data, 0, bytes, Fill::of_new_buffer, caller);
     return buffer;
 }
 
@@ -87,9 +80,10 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, MemoryFlag
             create_buffer(queue, flags_of(flags, caller) | CL_MEM_USE_HOST_PTR, bytes, data,
                           caller),
             new_history(), bytes);
-        return view(queue,
-                    std::make_shared<Memory>(queue.context(), std::move(storage), flags.access), 0,
-                    bytes);
+        return view(
+            queue,
+            std::make_shared<Memory>(queue.context(), std::move(storage), bytes, flags.access), 0,
+            bytes);
     };
     RawBuffer buffer = mirrors ? upload(queue, data, n, flags, caller) : in_place();
     Memory& memory = *buffer.state->memory;
@@ -139,8 +133,8 @@ cl_mem RawBuffer::native(Caller caller) const {
                "this slice has no raw handle: it starts at byte {}, and on {} one must start at a "
                "multiple of {}; enqueue_foreign lends one for any slice",
                state->offset, state->queue.device().name(), state->queue.device().alignment());
-    hand_out(state->memory);
-    return state->storage->native();
+    hand_out(*state, caller);
+    return state->storage->handle();
 }
 
 RawBuffer RawBuffer::slice(std::size_t offset, Elements n, Caller caller) const {

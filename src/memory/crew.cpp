@@ -1,13 +1,13 @@
 #include "memory/crew.hpp"
 
 #include "driver/fail.hpp"
+#include "driver/process.hpp"
 
 #include <algorithm>
 #include <fstream>
 #include <thread>
 
 #ifdef __linux__
-#include <csignal>
 #include <sched.h>
 #endif
 
@@ -28,11 +28,13 @@ unsigned usable_cores() {
     return machine;
 }
 
-bool Crew::start(unsigned threads, std::function<void()> job) {
+bool Crew::start(std::function<void()> job) {
+    constexpr unsigned most_threads = 10;
+    const unsigned threads = std::min(std::max(usable_cores(), 1U) - 1, most_threads);
     const std::scoped_lock lock(mutex_);
     best_effort([&] {
         for (; threads_ < threads; ++threads_)
-            std::thread(&Crew::serve, this).detach();
+            start_thread([this] { serve(); });
     });
     job_ = std::move(job);
     wanted_ = std::min(threads, threads_);
@@ -47,14 +49,6 @@ void Crew::wait() {
 }
 
 void Crew::serve() {
-#ifdef __linux__
-    // The application's signals are for its own threads; faults have to stay with this one.
-    sigset_t blocked;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
-#endif
     std::unique_lock lock(mutex_);
     for (;;) {
         work_.wait(lock, [&] { return wanted_ != 0; });

@@ -13,10 +13,12 @@ unsigned usable_cores();
 // object must be immortal. One job runs at a time.
 class Crew {
 public:
-    // Runs `job` on up to `threads` threads and returns at once; false if there can be none.
-    bool start(unsigned threads, std::function<void()> job);
+    // Runs `job` on the other cores and returns at once; false if there can be no thread.
+    bool start(std::function<void()> job);
     // Waits for the threads that have taken the job up, and calls the others off.
     void wait();
+
+    std::mutex turn; // held by whoever has the job
 
 private:
     void serve();

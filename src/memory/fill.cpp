@@ -26,7 +26,7 @@ void repeat_steps(Steps& steps, const Place& place, std::size_t seed, std::size_
                   std::size_t most) {
     for (std::size_t done = seed, step = 0; done < bytes; done += step) {
         step = std::min({done, most, bytes - done});
-        copy_step(steps, place, {nullptr, place.handle, place.offset + done}, step);
+        copy_step(steps, place, {nullptr, place.through, place.offset + done}, step);
     }
 }
 
@@ -54,9 +54,9 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
         constexpr std::size_t large = 1 << 20;
         const std::size_t tail = bytes >= large ? bytes % quickest : 0;
         command.work = [=](Steps& steps) {
-            pattern_step(steps, place.handle, place.offset, bytes - tail, pattern, quickest);
+            pattern_step(steps, place.handle(), place.offset, bytes - tail, pattern, quickest);
             if (tail != 0)
-                pattern_step(steps, place.handle, place.offset + bytes - tail, tail, pattern,
+                pattern_step(steps, place.handle(), place.offset + bytes - tail, tail, pattern,
                              quickest);
         };
     } else {
@@ -67,8 +67,10 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
         command.keep = seed;
         command.kept_bytes = seed->size();
         command.work = [=](Steps& steps) {
-            move_step(steps, Direction::to_device, place,
-                      reinterpret_cast<std::byte*>(seed->data()), seed->size());
+            Transfer{Direction::to_device,
+                     place,
+                     reinterpret_cast<std::byte*>(seed->data()),
+                     {seed->size(), 1, 1}}(steps);
             // On a CPU the block stops growing while it still fits in the cache.
             repeat_steps(steps, place, seed->size(), bytes, slow ? seed->size() * 64 : bytes);
         };

@@ -34,11 +34,14 @@ public:
         }
         copies_ = make_copies(demands, queue, caller);
         for (std::size_t i = 0; i < demands.size(); ++i)
+            (copies_[i].state ? *copies_[i].state : *demands[i].buffer)
+                .memory->settle(queue, caller);
+        for (std::size_t i = 0; i < demands.size(); ++i)
             *targets[i] = lend_buffer(demands[i], copies_[i].state.get());
     }
 
     std::vector<cl_mem> handles;
-    std::vector<Use> uses;
+    Uses uses;
     StandIns stand_ins;
 
 private:
@@ -54,33 +57,27 @@ private:
         if (image.stand_in)
             stand_ins.add(*image.backing, *image.stand_in, writes, uses, caller_);
         uses.push_back({image.storage, writes});
-        return image.storage->handle.get();
+        return image.storage->handle();
     }
 
     cl_mem lend_buffer(const Demand& demand, const BufferState* copy) {
         if (copy != nullptr)
             stand_ins.add(*demand.buffer, *copy, demand.writes, uses, caller_);
-        const StoragePointer storage =
-            with_handle(copy != nullptr ? *copy : *demand.buffer, caller_);
+        const BufferState& lent = copy != nullptr ? *copy : *demand.buffer;
+        const StoragePointer storage = with_handle(lent, caller_);
         if (!storage)
             refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller_,
                    "two of the buffers overlap, one is written, and on {} no handles can start so "
                    "far apart; name one buffer that holds both, and pass offsets",
                    queue_.device().name());
         uses.push_back({storage, demand.writes});
-        return storage->handle.get();
+        return storage->handle();
     }
 
     const Queue& queue_;
     Caller caller_;
     std::vector<RawBuffer> copies_;
 };
-
-void mark(Steps& steps) {
-    steps([](const Slot& s) {
-        return loaded_api().clEnqueueMarkerWithWaitList(s.queue, s.count, s.waits, s.event);
-    });
-}
 
 } // namespace
 } // namespace detail
@@ -130,12 +127,12 @@ Event enqueue_foreign(const Queue& queue, std::string_view name, const std::vect
         opening.after = {submit_marker(*given.lane, {}, caller)};
     opening.work = [copies = loans.stand_ins](Steps& steps) {
         copies.copy_in(steps);
-        mark(steps);
+        steps.mark(Steps::Timed::yes);
     };
     closing.role = Command::Role::kernel;
     closing.started_by = submit(lane, std::move(opening));
     closing.work = [copies = loans.stand_ins](Steps& steps) {
-        mark(steps);
+        steps.mark(Steps::Timed::yes);
         copies.copy_back(steps);
     };
     const auto close = [&] {

@@ -115,8 +115,7 @@ struct Box {
 
     // A command of one step, `cl_int enqueue(const Slot&)`.
     template <class Enqueue>
-    Command command(const char* name, std::vector<detail::Use> uses, Enqueue enqueue,
-                    Caller caller) const {
+    Command command(const char* name, detail::Uses uses, Enqueue enqueue, Caller caller) const {
         return {.name = name,
                 .role = Command::Role::transfer,
                 .caller = caller,
@@ -126,19 +125,20 @@ struct Box {
     }
 
     // A read or write of the host's memory, which is waited for.
-    template <class Function, class Pointer>
-    void move(const ImageState& image, const Function& function, Pointer host,
+    void move(const ImageState& image, detail::Direction direction, const std::byte* host,
               Caller caller) const {
-        constexpr bool writes = std::is_const_v<std::remove_pointer_t<Pointer>>;
-        Command transfer = command(
-            writes ? "write image" : "read image", {{image.storage, writes}},
-            [&](const Slot& s) {
-                return function(s.queue, image.storage->handle.get(), s.blocking, origin.data(),
-                                size.data(), 0, 0, host, s.count, s.waits, s.event);
-            },
-            caller);
-        transfer.blocking = true;
-        submit(image, std::move(transfer));
+        if (bytes != 0)
+            move_now({direction,
+                      {image.storage, image.storage.get(), 0},
+                      const_cast<std::byte*>(host),
+                      size,
+                      origin,
+                      detail::Transfer::Shape::image,
+                      image.pixel_size,
+                      0,
+                      0,
+                      image.kind == ImageKind::image1d_array},
+                     image.queue, caller);
     }
 
     void submit(const ImageState& image, Command&& transfer) const {
@@ -154,13 +154,13 @@ struct Box {
         const detail::Place place = other.place(0, bytes, caller);
         return command(
             "copy image", {{image.storage, !to_buffer}, {place.storage, to_buffer}},
-            [place, to_buffer, pixels = image.storage->handle.get(), corner = origin,
+            [place, to_buffer, pixels = image.storage->handle(), corner = origin,
              extent = size](const Slot& s) {
                 return to_buffer ? api().clEnqueueCopyImageToBuffer(
-                                       s.queue, pixels, place.handle, corner.data(), extent.data(),
-                                       place.offset, s.count, s.waits, s.event)
+                                       s.queue, pixels, place.handle(), corner.data(),
+                                       extent.data(), place.offset, s.count, s.waits, s.event)
                                  : api().clEnqueueCopyBufferToImage(
-                                       s.queue, place.handle, pixels, place.offset, corner.data(),
+                                       s.queue, place.handle(), pixels, place.offset, corner.data(),
                                        extent.data(), s.count, s.waits, s.event);
             },
             caller);
@@ -177,7 +177,7 @@ Command fill_command(const ImageState& image, const std::array<cl_uint, 4>& chan
     const Box box(image, {}, caller);
     return box.command(
         "fill image", {{image.storage, true}},
-        [channels, pixels = image.storage->handle.get(), corner = box.origin,
+        [channels, pixels = image.storage->handle(), corner = box.origin,
          extent = box.size](const Slot& s) {
             return api().clEnqueueFillImage(s.queue, pixels, channels.data(), corner.data(),
                                             extent.data(), s.count, s.waits, s.event);
@@ -280,7 +280,7 @@ Image Image::adopt(const Queue& queue, cl_mem raw, Caller caller) {
                    ask(CL_IMAGE_ELEMENT_SIZE)}));
 }
 
-cl_mem Image::native() const noexcept { return state_ ? state_->storage->handle.get() : nullptr; }
+cl_mem Image::native() const noexcept { return state_ ? state_->storage->handle() : nullptr; }
 ImageKind Image::kind() const { return state_->kind; }
 Extent Image::size() const { return state_->size; }
 ImageFormat Image::format() const { return state_->format; }
@@ -303,7 +303,7 @@ void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& r
         box.linear->read(data.data(), 0, {box.bytes, 1}, caller);
         return;
     }
-    box.move(*state_, api(caller).clEnqueueReadImage, data.data(), caller);
+    box.move(*state_, detail::Direction::to_host, data.data(), caller);
 }
 
 void Image::write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
@@ -314,7 +314,7 @@ void Image::write_bytes(std::span<const std::byte> data, const std::optional<Reg
         box.linear->write(data.data(), 0, {box.bytes, 1}, caller);
         return;
     }
-    box.move(*state_, api(caller).clEnqueueWriteImage, data.data(), caller);
+    box.move(*state_, detail::Direction::to_device, data.data(), caller);
 }
 
 void Image::fill(const std::array<double, 4>& colour, Caller caller) const {

@@ -27,7 +27,8 @@ HostMemory own_mapping(const RawBuffer& buffer, bool writable, void* data, Undo 
 HostMemory map_in_driver(const RawBuffer& buffer, bool writable, Caller caller) {
     const BufferState& state = *buffer.state;
     const bool has_own = state.has_handle();
-    cl_mem handle = (has_own ? state.storage : state.memory->storage)->handle.get();
+    const auto still = state.memory->hold_still();
+    cl_mem handle = (has_own ? state.storage : state.memory->storage)->handle();
     void* data = nullptr;
     const auto map = [&](const Slot& s) {
         cl_int code = CL_SUCCESS;
@@ -82,7 +83,9 @@ HostMemory map_as_copy(const RawBuffer& buffer, bool writable, Caller caller) {
     return own_mapping(buffer, writable, data, [=](const BufferState& mapped) {
         if (!writable)
             return;
-        Command write = Transfer{mapped, Direction::to_device, data, 0, mapped.bytes}.command({});
+        Command write = command_for(
+            {Direction::to_device, mapped.place(0, mapped.bytes, {}), data, {mapped.bytes, 1, 1}},
+            mapped.queue, {});
         write.keep = owner;
         write.kept_bytes = mapped.bytes;
         write.essential = true;

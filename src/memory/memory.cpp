@@ -52,44 +52,6 @@ private:
 
 } // namespace
 
-std::uint64_t next_identity() noexcept {
-    static std::atomic<std::uint64_t> last{0};
-    return ++last;
-}
-
-Storage::Storage(Handle<cl_mem> owned, std::shared_ptr<History> uses, std::size_t bytes)
-    : Footprint{std::move(uses), 0, bytes}, handle(std::move(owned)) {}
-
-Storage::Storage(Handle<cl_mem> owned, StoragePointer viewed, std::size_t first, std::size_t bytes,
-                 const Queue& queue)
-    : Footprint{viewed->history, first, first + bytes}, whole(std::move(viewed)),
-      handle(std::move(owned)),
-      keeper(habits_of(queue.device()).frees_views_early ? state_of(queue.context()).scheduler
-                                                         : nullptr) {}
-
-Storage::~Storage() {
-    if (keeper && handle && driver_alive())
-        best_effort([&] {
-            using Kept = std::pair<StoragePointer, Handle<cl_mem>>;
-            keep_for_users(*keeper, *this, std::make_shared<Kept>(whole, std::move(handle)),
-                           end - begin);
-        });
-}
-
-Handle<cl_mem> Storage::new_sub_buffer(Caller caller) const {
-    const cl_buffer_region region{begin, end - begin};
-    return Handle<cl_mem>::create("making a slice", caller, api(caller).clCreateSubBuffer,
-                                  whole->handle.get(), cl_mem_flags{0},
-                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
-}
-
-cl_mem Storage::native() const {
-    if (handle)
-        return handle.get();
-    std::call_once(handing_out_, [&] { handed_out_ = new_sub_buffer({}); });
-    return handed_out_.get();
-}
-
 Memory::~Memory() {
     if (forked())
         return;
@@ -115,18 +77,15 @@ Memory::~Memory() {
 // The device may hold the newest contents, and may still be using the user's memory. The
 // specification allows a read into the very memory that a buffer lies over.
 void Memory::bring_back() const {
-    Command read{.name = "read",
-                 .role = Command::Role::helper,
-                 .uses = {{storage, true}},
-                 .want_event = true,
-                 .essential = true,
-                 .passes_held = true};
-    if (raw || writes_so_far(*state_of(context).scheduler, *storage->history) != first_writes) {
-        read.role = Command::Role::transfer;
-        read.bytes = bytes;
-        read.work = [whole = Place{storage, storage->handle.get(), 0}, data = host, count = bytes](
-                        Steps& steps) { move_step(steps, Direction::to_host, whole, data, count); };
-    }
+    const bool changed =
+        raw || writes_so_far(*state_of(context).scheduler, *storage->history) != first_writes;
+    Command read =
+        changed
+            ? command_for({Direction::to_host, {storage, storage.get(), 0}, host, {bytes, 1, 1}},
+                          *wraps_host, {})
+            : Command{.name = "read", .uses = {{storage, true}}};
+    read.uses[0].writes = true; // so that it follows the readers too
+    read.want_event = read.essential = read.passes_held = true;
     const EventPointer event = submit(lane_of(*wraps_host), std::move(read));
     // A later callback may be the one to open the gate.
     if (in_callback() && is_blocked(*event)) {
@@ -137,6 +96,51 @@ void Memory::bring_back() const {
     if (std::uncaught_exceptions() > exceptions_at_birth_)
         fail_user_events_before(*event);
     wait_quietly(*event);
+}
+
+void Memory::settle(const Queue& queue, Caller caller) {
+    if (!may_move_)
+        return;
+    const std::scoped_lock lock(moving_);
+    // If the device has no room for it, the larger buffer serves.
+    best_effort([&] {
+        if (!may_move_ || holds_ != 0 || has_mappings())
+            return;
+        // A queue of its own, so that it waits for nothing but this memory.
+        Lane& lane = lane_of(state_of(queue).twin_in_order(caller));
+        if (is_blocked(lane) ||
+            std::ranges::any_of(users_of(*state_of(context).scheduler, *storage, true),
+                                [](const EventPointer& event) { return is_blocked(*event); }))
+            return;
+        Handle<cl_mem> other = create_buffer(queue, flags_of(access), bytes, nullptr, caller);
+        const auto move = [&](Steps& steps) {
+            steps([&](const Slot& s) {
+                return loaded_api().clEnqueueCopyBuffer(s.queue, storage->handle(), other.get(), 0,
+                                                        0, bytes, s.count, s.waits, s.event);
+            });
+            other = storage->move_to(std::move(other));
+            moved = true;
+        };
+        wait_quietly(*submit(lane, {.name = "copy",
+                                    .caller = caller,
+                                    .uses = {{storage, true}},
+                                    .work = move,
+                                    .want_event = true,
+                                    .essential = true}));
+    });
+    may_move_ = false;
+}
+
+std::shared_ptr<void> Memory::hold_still() {
+    if (!may_move_)
+        return nullptr;
+    std::unique_lock lock(moving_);
+    ++holds_;
+    lock.unlock();
+    return {this, [](Memory* memory) {
+                const std::scoped_lock again(memory->moving_);
+                --memory->holds_;
+            }};
 }
 
 void Memory::note_mapped(const Mapped& range) {
@@ -164,11 +168,9 @@ StoragePointer Memory::slice(const cl_buffer_region& region, const Queue& queue,
     const bool aligned = region.origin % queue.device().alignment() == 0;
     if (!aligned && trust == SubBuffers::sound)
         return storage;
-    const auto made =
-        std::make_shared<Storage>(Handle<cl_mem>(), storage, region.origin, region.size, queue);
     if (aligned && trust != SubBuffers::unsafe)
-        made->handle = made->new_sub_buffer(caller);
-    return made;
+        return std::make_shared<Storage>(storage, region.origin, region.size, queue, caller);
+    return std::make_shared<Storage>(Handle<cl_mem>(), storage, region.origin, region.size, queue);
 }
 
 std::optional<std::ptrdiff_t> BufferState::overlap(const BufferState& other) const noexcept {
@@ -189,14 +191,14 @@ Place BufferState::place(std::size_t from, std::size_t count, Caller caller) con
     const std::size_t first = offset + from;
     const Device& device = queue.device();
     if (habits_of(device).sub_buffers != SubBuffers::sound && may_use_whole())
-        return {storage, memory->storage->handle.get(), first};
+        return {storage, memory->storage.get(), first};
     const std::size_t all = storage->end - storage->begin;
-    if (storage->handle && (count == all || !memory->has_mappings() ||
-                            !memory->blocked_by_mapping(storage->begin, all, true)))
-        return {storage, storage->handle.get(), first - storage->begin};
+    if (storage->has_handle() && (count == all || !memory->has_mappings() ||
+                                  !memory->blocked_by_mapping(storage->begin, all, true)))
+        return {storage, storage.get(), first - storage->begin};
     const std::size_t skipped = first % device.alignment();
     const auto part = memory->slice({first - skipped, skipped + count}, queue, caller);
-    return {part, part->handle.get(), skipped};
+    return {part, part.get(), skipped};
 }
 
 void BufferState::refuse_if_mapped(std::size_t from, std::size_t count, bool writes,
@@ -271,12 +273,13 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
                               : (flags & CL_MEM_WRITE_ONLY) != 0 ? Access::write_only
                                                                  : Access::read_write;
         auto& histories = state_of(queue.context()).service<RawHistories>();
+        const auto bytes = query<std::size_t>(caller, get, raw, CL_MEM_SIZE);
         auto memory = std::make_shared<Memory>(
             queue.context(),
             std::make_shared<Storage>(std::move(handle),
                                       histories.of(raw, habits_of(queue.device()).uploads_lazily),
-                                      query<std::size_t>(caller, get, raw, CL_MEM_SIZE)),
-            access);
+                                      bytes),
+            bytes, access);
         memory->raw = true;
         memory->host_writes = lets_host_write(flags);
         histories.keep(raw, memory->storage->history);
@@ -284,10 +287,18 @@ std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller call
     });
 }
 
-void hand_out(const std::shared_ptr<Memory>& memory) {
+void hand_out(const BufferState& buffer, Caller caller) {
+    const std::shared_ptr<Memory>& memory = buffer.memory;
     if (forked() || memory->raw)
         return;
-    cl_mem raw = memory->storage->handle.get();
+    memory->settle(buffer.queue, caller);
+    // To its caller a write is over, and they may now use the memory on any queue.
+    if (memory->written_late && driver_alive())
+        for (const EventPointer& event :
+             users_of(*state_of(memory->context).scheduler, *memory->storage, false))
+            if (!is_blocked(*event))
+                wait_quietly(*event);
+    cl_mem raw = memory->storage->handle();
     state_of(memory->context).service<RawHistories>().keep(raw, memory->storage->history);
     registry<Memory>().find_or_add(raw, [&] { return memory; });
     memory->raw = true;
@@ -320,13 +331,15 @@ std::size_t check_region(const Region& region, const Extent& whole, Caller calle
     return width * height * depth;
 }
 
-void prepare_to_fill([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) noexcept {
+void* prepare_to_fill(void* data, [[maybe_unused]] std::size_t bytes) noexcept {
 #ifdef __linux__
     // Faulting in small pages takes longer than the transfer itself.
     constexpr std::size_t large_page = std::size_t{2} << 20;
-    if (bytes >= 2 * large_page && std::align(large_page, large_page, data, bytes) != nullptr)
-        madvise(data, bytes / large_page * large_page, MADV_HUGEPAGE);
+    if (void* first = data;
+        bytes >= 2 * large_page && std::align(large_page, large_page, first, bytes) != nullptr)
+        madvise(first, bytes / large_page * large_page, MADV_HUGEPAGE);
 #endif
+    return data;
 }
 
 } // namespace clinch::inline v1::detail

@@ -6,61 +6,81 @@
 
 namespace clinch::inline v1::detail {
 
-PinnedMemory::~PinnedMemory() {
-    if (staging != nullptr && driver_alive())
-        best_effort([&] { free(staging); });
-}
+// What a context's blocks share.
+struct PinnedArea {
+    std::mutex mutex;
+    Handle<cl_command_queue> queue; // of its own, so that mapping never waits for users' work
+    std::map<const std::byte*, std::size_t> sizes;
+};
 
 // OpenCL has no call for pinned memory. Drivers pin what is allocated and mapped like this.
-std::byte* PinnedMemory::allocate(const Queue& queue, std::size_t bytes, Caller caller) {
+PinnedBlock::PinnedBlock(const Queue& queue, std::shared_ptr<PinnedArea> all, std::size_t bytes,
+                         Caller caller)
+    : Storage(
+          create_buffer(queue, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, caller),
+          nullptr, bytes),
+      area(std::move(all)) {
     const Api& cl = api(caller);
-    Block block{
-        create_buffer(queue, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, caller),
-        bytes};
-    std::unique_lock lock(mutex_);
-    if (!queue_)
-        queue_ = Handle<cl_command_queue>::create(
+    std::unique_lock lock(area->mutex);
+    if (!area->queue)
+        area->queue = Handle<cl_command_queue>::create(
             "creating a queue", caller, cl.clCreateCommandQueue, queue.context().native(),
             queue.device().native(), cl_command_queue_properties{0});
     lock.unlock();
     cl_int code = CL_SUCCESS;
-    auto* data = static_cast<std::byte*>(cl.clEnqueueMapBuffer(
-        queue_.get(), block.handle.get(), CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0,
-        nullptr, nullptr, &code));
+    data = static_cast<std::byte*>(cl.clEnqueueMapBuffer(area->queue.get(), handle(), CL_TRUE,
+                                                         CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes,
+                                                         0, nullptr, nullptr, &code));
     check(code, fmt::format("pinning {} of host memory", format_bytes(bytes)), caller);
     lock.lock();
-    blocks_.emplace(data, std::move(block));
-    return data;
+    area->sizes.emplace(data, bytes);
 }
 
-void PinnedMemory::free(const std::byte* data) {
-    std::unique_lock lock(mutex_);
-    const auto block = blocks_.extract(data);
-    lock.unlock();
-    api().clEnqueueUnmapMemObject(queue_.get(), block.mapped().handle.get(),
-                                  const_cast<std::byte*>(data), 0, nullptr, nullptr);
-    api().clFinish(queue_.get());
+PinnedBlock::~PinnedBlock() {
+    if (!driver_alive())
+        return;
+    best_effort([&] {
+        std::unique_lock lock(area->mutex);
+        area->sizes.erase(data);
+        lock.unlock();
+        api().clEnqueueUnmapMemObject(area->queue.get(), handle(), data, 0, nullptr, nullptr);
+        api().clFinish(area->queue.get());
+    });
 }
 
-bool PinnedMemory::contains(const std::byte* data) {
-    const std::scoped_lock lock(mutex_);
-    const auto after = blocks_.upper_bound(data);
-    return after != blocks_.begin() &&
-           std::less()(data, std::prev(after)->first + std::prev(after)->second.bytes);
+PinnedMemory::PinnedMemory(const ContextState& /*context*/)
+    : shelf(std::make_shared<Shelf>(std::min<std::uint64_t>(std::uint64_t{4} << 30, SIZE_MAX / 4))),
+      area_(std::make_shared<PinnedArea>()) {}
+
+bool PinnedMemory::contains(const std::byte* data) const {
+    const std::scoped_lock lock(area_->mutex);
+    const auto after = area_->sizes.upper_bound(data);
+    return after != area_->sizes.begin() &&
+           std::less()(data, std::prev(after)->first + std::prev(after)->second);
 }
 
-HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size, Caller caller) {
+HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size, bool zero,
+                           Caller caller) {
     const std::size_t bytes = allocation_size(queue, {count, size}, {}, caller);
     if (bytes == 0)
         return {};
-    std::byte* data =
-        state_of(queue.context()).service<PinnedMemory>().allocate(queue, bytes, caller);
-    std::memset(data, 0, bytes);
-    const auto release = [context = queue.context()](const std::byte* block) {
+    const auto& pinned = state_of(queue.context()).service<PinnedMemory>();
+    const StoragePointer block = pinned.shelf->take(
+        {Access::read_write, bytes, std::max(bytes, 2 * bytes)},
+        [](const Storage&) { return true; },
+        [&](std::size_t room) { return pinned.pin(queue, room, caller); });
+    std::byte* data = static_cast<const PinnedBlock&>(*block).data;
+    const auto give_back = [block, context = queue.context()](const std::byte*) {
         if (driver_alive())
-            best_effort([&] { state_of(context).service<PinnedMemory>().free(block); });
+            best_effort([&] {
+                state_of(context).service<PinnedMemory>().shelf->give_back(Access::read_write,
+                                                                           block, true);
+            });
     };
-    return {std::shared_ptr<std::byte>(data, release), data};
+    HostMemory host{std::shared_ptr<std::byte>(data, give_back), data};
+    if (zero)
+        std::memset(data, 0, bytes);
+    return host;
 }
 
 } // namespace clinch::inline v1::detail

@@ -1,34 +1,39 @@
 #pragma once
 
-#include "memory/state.hpp"
-
-#include <map>
+#include "memory/shelf.hpp"
 
 namespace clinch::inline v1::detail {
 
-// A context's page-locked host memory: the users' and the staging area.
+struct PinnedArea;
+
+// Page-locked host memory.
+struct PinnedBlock : Storage {
+    PinnedBlock(const Queue& queue, std::shared_ptr<PinnedArea> all, std::size_t bytes,
+                Caller caller);
+    PinnedBlock(const PinnedBlock&) = delete;
+    PinnedBlock& operator=(const PinnedBlock&) = delete;
+    ~PinnedBlock();
+
+    std::shared_ptr<PinnedArea> area;
+    std::byte* data = nullptr;
+};
+
+// A context's pinned memory: the users' and the staging ring.
 class PinnedMemory : public Service {
 public:
-    explicit PinnedMemory(const ContextState& /*context*/) {}
-    ~PinnedMemory() override;
+    explicit PinnedMemory(const ContextState& context);
 
-    std::byte* allocate(const Queue& queue, std::size_t bytes, Caller caller);
-    void free(const std::byte* data);
-    bool contains(const std::byte* data);
+    std::shared_ptr<const PinnedBlock> pin(const Queue& queue, std::size_t bytes,
+                                           Caller caller) const {
+        return std::make_shared<PinnedBlock>(queue, area_, bytes, caller);
+    }
+    bool contains(const std::byte* data) const;
+    void relieve() override { shelf->clear(); }
 
-    // Guarded by the one staged transfer that runs at a time.
-    std::byte* staging = nullptr;
-    std::size_t unstaged_bytes = 0;
+    const std::shared_ptr<Shelf> shelf; // of PinnedBlocks
 
 private:
-    struct Block {
-        Handle<cl_mem> handle;
-        std::size_t bytes;
-    };
-
-    std::mutex mutex_;
-    Handle<cl_command_queue> queue_; // of its own, so that mapping never waits for users' work
-    std::map<const std::byte*, Block> blocks_;
+    std::shared_ptr<PinnedArea> area_;
 };
 
 } // namespace clinch::inline v1::detail

@@ -1,6 +1,6 @@
 // Rectangular reads, writes and copies of buffers.
 #include "driver/fail.hpp"
-#include "memory/state.hpp"
+#include "memory/transfer.hpp"
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -21,7 +21,13 @@ struct Rect {
                    layout.height, layout.depth, buffer.bytes() / size);
         buffer.state->refuse_if_mapped(0, buffer.bytes(), writes, caller);
         place = buffer.state->place(0, buffer.bytes(), caller);
-        origin[0] += place.offset; // the origin only adds up to an offset, and may lie past a row
+        // The origin only adds up to an offset, and may lie past a row.
+        origin[0] += std::exchange(place.offset, 0);
+    }
+
+    bool is_one_run() const {
+        return (extent[1] == 1 || extent[0] == row) &&
+               (extent[2] == 1 || extent[0] * extent[1] == plane);
     }
 
     std::size_t count, row, plane;
@@ -37,25 +43,22 @@ void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, con
                rect.count, n.count);
     if (rect.count == 0)
         return;
-    const auto call = [&](const auto& function, const Slot& s) {
-        constexpr std::array<std::size_t, 3> corner{};
-        return function(s.queue, rect.place.handle, s.blocking, rect.origin.data(), corner.data(),
-                        rect.extent.data(), rect.row, rect.plane, 0, 0, host, s.count, s.waits,
-                        s.event);
-    };
-    const auto work = [&](Steps& steps) {
-        steps([&](const Slot& s) {
-            return writes ? call(loaded_api().clEnqueueWriteBufferRect, s)
-                          : call(loaded_api().clEnqueueReadBufferRect, s);
-        });
-    };
-    submit(lane_of(buffer.state->queue), {.name = writes ? "write" : "read",
-                                          .role = Command::Role::transfer,
-                                          .caller = caller,
-                                          .bytes = n.count * n.size,
-                                          .uses = {{rect.place.storage, writes}},
-                                          .work = work,
-                                          .blocking = true});
+    Transfer transfer{writes ? Direction::to_device : Direction::to_host,
+                      rect.place,
+                      static_cast<std::byte*>(host),
+                      rect.extent,
+                      rect.origin,
+                      Transfer::Shape::rect,
+                      1,
+                      rect.row,
+                      rect.plane};
+    if (rect.is_one_run()) {
+        transfer.origin = {rect.origin[0] + (rect.origin[1] * rect.row) +
+                           (rect.origin[2] * rect.plane)};
+        transfer.extent = {transfer.bytes(), 1, 1};
+        transfer.shape = Transfer::Shape::run;
+    }
+    move_now(std::move(transfer), buffer.state->queue, caller);
 }
 
 } // namespace
@@ -90,7 +93,7 @@ void RawBuffer::copy_rect_to(const RawBuffer& target, std::size_t size, const Re
     const auto work = [from, into](Steps& steps) {
         steps([&](const Slot& s) {
             return loaded_api().clEnqueueCopyBufferRect(
-                s.queue, from.place.handle, into.place.handle, from.origin.data(),
+                s.queue, from.place.handle(), into.place.handle(), from.origin.data(),
                 into.origin.data(), from.extent.data(), from.row, from.plane, into.row, into.plane,
                 s.count, s.waits, s.event);
         });

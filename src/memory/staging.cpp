@@ -1,6 +1,6 @@
 // A driver copies pageable memory through a pinned buffer with one thread, at a fraction of the
 // bus's speed. Here several threads copy between the user's memory and a ring of pinned slots,
-// while the calling thread moves the slots over the bus, in order, on the buffer's queue.
+// while the errand's own thread moves the slots over the bus, in order.
 #include "driver/fail.hpp"
 #include "memory/crew.hpp"
 #include "memory/pinned.hpp"
@@ -25,7 +25,6 @@ constexpr std::size_t largest_chunk = 4 * mebibyte;
 constexpr std::size_t least_chunks = 8;           // so that copying and moving overlap
 constexpr std::size_t piece_bytes = mebibyte / 4; // what one thread copies at a time
 constexpr std::size_t in_flight = 2; // chunks on the queue, so that the bus never idles
-constexpr unsigned most_threads = 10;
 
 // Copies past the caches: the bus reads memory much faster than lines that some core still holds.
 void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -40,143 +39,144 @@ void stream(std::byte* to, const std::byte* from, std::size_t bytes) {
     std::memcpy(to + done, from + done, bytes - done);
 }
 
-struct Stager {
-    std::mutex turn;
-    Crew crew;
-};
-
 class Pipeline {
 public:
     Pipeline(const Transfer& transfer, std::byte* ring)
-        : transfer_(transfer), ring_(ring), upload_(transfer.direction == Direction::to_device),
-          chunk_(std::clamp(std::bit_floor(transfer.bytes / least_chunks), piece_bytes,
-                            largest_chunk)),
-          slots_(ring_bytes / chunk_), chunks_((transfer.bytes + chunk_ - 1) / chunk_),
-          copied_(chunks_), open_(upload_ ? slots_ : 0) {}
+        : ring_(ring), upload_(transfer.direction == Direction::to_device),
+          slot_bytes_(std::clamp(std::bit_floor(transfer.bytes() / least_chunks), piece_bytes,
+                                 largest_chunk)),
+          slots_(ring_bytes / slot_bytes_), chunks_(transfer.split(slot_bytes_)),
+          copied_(chunks_.size()), open_(upload_ ? slots_ : 0) {}
 
     // The copying threads' part.
     void copy() {
         for (;;) {
             const std::size_t at = next_.fetch_add(piece_bytes);
-            if (at >= transfer_.bytes)
+            const std::size_t chunk = at / slot_bytes_, skipped = at % slot_bytes_;
+            if (chunk >= chunks_.size())
                 return;
-            const std::size_t chunk = at / chunk_;
+            if (skipped >= chunks_[chunk].bytes())
+                continue;
             while (chunk >= open_.load(std::memory_order_acquire) && !failed_)
                 std::this_thread::yield();
             if (failed_)
                 return;
-            const std::size_t bytes = std::min(piece_bytes, transfer_.bytes - at);
-            std::byte* const slot = ring_ + (at % (slots_ * chunk_));
+            const std::size_t bytes = std::min(piece_bytes, chunks_[chunk].bytes() - skipped);
             if (upload_)
-                stream(slot, transfer_.host + at, bytes);
+                stream(slot_of(chunk) + skipped, chunks_[chunk].host + skipped, bytes);
             else
-                std::memcpy(transfer_.host + at, slot, bytes);
+                std::memcpy(chunks_[chunk].host + skipped, slot_of(chunk) + skipped, bytes);
             copied_[chunk].fetch_add(bytes, std::memory_order_release);
         }
     }
 
-    // The calling thread's part.
-    void drive(Caller caller) {
-        for (std::size_t i = 0; i < chunks_ + in_flight; ++i) {
-            if (i < chunks_) {
+    // The errand's own part.
+    void drive(Steps& steps) {
+        for (std::size_t i = 0; i < chunks_.size() + in_flight; ++i) {
+            if (i < chunks_.size()) {
                 if (upload_ || i >= slots_)
                     await(upload_ ? i : i - slots_);
-                // The last chunk stands for the whole transfer in the profile.
-                Command command =
-                    Transfer{transfer_.buffer, transfer_.direction, ring_ + (i % slots_ * chunk_),
-                             transfer_.offset + (i * chunk_), size_of(i)}
-                        .command(caller);
-                command.want_event = true;
-                command.bytes = transfer_.bytes;
-                if (i + 1 < chunks_)
-                    command.role = Command::Role::helper;
-                else
-                    command.started_by = events_[0];
-                events_.push_back(submit(lane_of(transfer_.buffer.queue), std::move(command)));
-                transfer_.buffer.queue.flush(caller);
+                Transfer chunk = chunks_[i];
+                chunk.host = slot_of(i);
+                chunk(steps);
+                events_.push_back(steps.last());
+                steps.flush();
             }
             if (i >= in_flight) {
-                wait(*events_[i - in_flight], caller);
+                steps.wait(events_[i - in_flight]);
                 open_.fetch_add(1, std::memory_order_release);
             }
         }
-        for (std::size_t i = 0; i < chunks_; ++i)
+        for (std::size_t i = 0; i < chunks_.size(); ++i)
             await(i);
     }
 
     // Calls the threads off, and waits until the device has let go of the ring.
-    void abort() {
+    void abort(const Steps& steps) {
         failed_ = true;
-        for (const EventPointer& event : events_)
-            wait_quietly(*event);
+        for (cl_event event : events_)
+            best_effort([&] { steps.wait(event); });
     }
 
 private:
-    std::size_t size_of(std::size_t chunk) const {
-        return std::min(chunk_, transfer_.bytes - (chunk * chunk_));
-    }
+    std::byte* slot_of(std::size_t chunk) const { return ring_ + (chunk % slots_ * slot_bytes_); }
 
     void await(std::size_t chunk) const {
-        while (copied_[chunk].load(std::memory_order_acquire) != size_of(chunk))
+        while (copied_[chunk].load(std::memory_order_acquire) != chunks_[chunk].bytes())
             std::this_thread::yield();
     }
 
-    const Transfer& transfer_;
     std::byte* ring_;
     bool upload_;
-    std::size_t chunk_, slots_, chunks_;
+    std::size_t slot_bytes_, slots_;
+    std::vector<Transfer> chunks_;
     std::vector<std::atomic<std::size_t>> copied_; // bytes of each chunk
     std::atomic<std::size_t> open_;                // chunks that the threads may work on
-    std::atomic<std::size_t> next_{0};             // the first byte that no thread has taken
+    std::atomic<std::size_t> next_{0}; // the first byte that no thread has taken, by whole slots
     std::atomic<bool> failed_{false};
-    std::vector<EventPointer> events_; // of the chunks that are submitted
+    std::vector<cl_event> events_; // of the chunks that are enqueued
+};
+
+void stage(const Transfer& transfer, std::byte* ring, Steps& steps) {
+    // The threads spin between chunks, so they start only when nothing else is in the way.
+    steps.mark(Steps::Timed::no);
+    steps.wait(steps.last());
+    Crew& crew = immortal<Crew>();
+    std::unique_lock turn(crew.turn);
+    Pipeline pipeline(transfer, ring);
+    if (!crew.start([&] { pipeline.copy(); })) {
+        turn.unlock();
+        transfer(steps);
+        return;
+    }
+    try {
+        pipeline.drive(steps);
+    } catch (...) {
+        pipeline.abort(steps);
+        crew.wait();
+        throw;
+    }
+    crew.wait();
+}
+
+// A context's ring. The crew's turn guards its contents.
+class Ring : public Service {
+public:
+    explicit Ring(const ContextState& /*context*/) {}
+
+    // Pinning takes time too, which a program with one modest transfer would not win back. So this
+    // is null until enough bytes have gone without.
+    std::shared_ptr<const PinnedBlock> for_transfer(const Queue& queue, std::size_t bytes,
+                                                    Caller caller) {
+        const std::scoped_lock lock(mutex_);
+        const bool first = unstaged_bytes_ == 0;
+        unstaged_bytes_ += bytes;
+        if (!block_ && unstaged_bytes_ >= (first ? 8 : 1) * ring_bytes)
+            best_effort([&] {
+                block_ = state_of(queue.context())
+                             .service<PinnedMemory>()
+                             .pin(queue, ring_bytes, caller);
+            });
+        return block_;
+    }
+
+private:
+    std::mutex mutex_;
+    std::size_t unstaged_bytes_ = 0;
+    std::shared_ptr<const PinnedBlock> block_;
 };
 
 } // namespace
 
-bool stage(const Transfer& transfer, Caller caller) {
-    const Queue& queue = transfer.buffer.queue;
-    if (transfer.bytes < least_bytes || queue.device().unified_memory() ||
-        queue.device().kind() == DeviceKind::software || transfer.buffer.memory->lent() != 0)
-        return false;
+Errand through_pinned_memory(const Transfer& transfer, const Queue& queue, Caller caller) {
     ContextState& context = state_of(queue.context());
-    auto& pinned = context.service<PinnedMemory>();
-    const unsigned cores = usable_cores();
-    if (cores < 2 || pinned.contains(transfer.host))
-        return false;
-
-    // The threads spin between chunks, so they start only when nothing else is in the way.
-    if (is_blocked(lane_of(queue)))
-        return false;
-    const bool writes = transfer.direction == Direction::to_device;
-    for (const EventPointer& event : users_of(*context.scheduler, *transfer.buffer.storage, writes))
-        wait_quietly(*event);
-    if (queue.order() == QueueOrder::in_order)
-        queue.finish(caller);
-    auto& stager = immortal<Stager>();
-    const std::unique_lock turn(stager.turn, std::try_to_lock);
-    if (!turn || is_blocked(lane_of(queue)))
-        return false;
-    // Pinning takes time too, which a program with one modest transfer would not win back.
-    const bool first = pinned.unstaged_bytes == 0;
-    pinned.unstaged_bytes += transfer.bytes;
-    if (pinned.staging == nullptr && pinned.unstaged_bytes >= (first ? 8 : 1) * ring_bytes)
-        best_effort([&] { pinned.staging = pinned.allocate(queue, ring_bytes, caller); });
-    if (pinned.staging == nullptr)
-        return false;
-
-    Pipeline pipeline(transfer, pinned.staging);
-    if (!stager.crew.start(std::min(cores - 1, most_threads), [&] { pipeline.copy(); }))
-        return false;
-    try {
-        pipeline.drive(caller);
-    } catch (...) {
-        pipeline.abort();
-        stager.crew.wait();
-        throw;
-    }
-    stager.crew.wait();
-    return true;
+    if (transfer.bytes() < least_bytes || queue.device().kind() == DeviceKind::software ||
+        usable_cores() < 2 || context.service<PinnedMemory>().contains(transfer.host))
+        return {};
+    const auto ring = context.service<Ring>().for_transfer(queue, transfer.bytes(), caller);
+    if (!ring)
+        return {};
+    return [transfer, ring](Steps& steps) { stage(transfer, ring->data, steps); };
 }
 
 } // namespace clinch::inline v1::detail

@@ -25,8 +25,8 @@ std::vector<std::size_t> company_of(std::span<const Demand> demands, std::size_t
 
 } // namespace
 
-void StandIns::add(const BufferState& original, const BufferState& copy, bool written,
-                   std::vector<Use>& uses, Caller caller) {
+void StandIns::add(const BufferState& original, const BufferState& copy, bool written, Uses& uses,
+                   Caller caller) {
     const StandIn& added = all_.emplace_back(
         StandIn{original.place(0, original.bytes, caller), copy.place(0, copy.bytes, caller),
                 original.bytes, written && original.memory->access != Access::read_only});
@@ -72,8 +72,8 @@ StoragePointer with_handle(const BufferState& buffer, Caller caller) {
         return buffer.storage;
     if (!buffer.is_aligned())
         return nullptr;
-    return std::make_shared<Storage>(buffer.storage->new_sub_buffer(caller), buffer.storage->whole,
-                                     buffer.offset, buffer.bytes, buffer.queue);
+    return std::make_shared<Storage>(buffer.memory->storage, buffer.offset, buffer.bytes,
+                                     buffer.queue, caller);
 }
 
 } // namespace clinch::inline v1::detail

@@ -12,8 +12,8 @@ inline constexpr std::size_t widest_alignment = 128; // of a long16
 class StandIns {
 public:
     // Adds the uses of both, too.
-    void add(const BufferState& original, const BufferState& copy, bool written,
-             std::vector<Use>& uses, Caller caller);
+    void add(const BufferState& original, const BufferState& copy, bool written, Uses& uses,
+             Caller caller);
     void copy_in(Steps& steps) const;
     void copy_back(Steps& steps) const;
 

@@ -16,37 +16,58 @@ std::uint64_t next_identity() noexcept;
 //
 // A command counts as using all of the object that it names, since the specification allows
 // nothing else on a buffer while its sub-buffers are written.
-struct Storage : Footprint {
+//
+// A buffer from the pool may be larger than was asked for. Before the user sees its handle, it
+// moves to one of the exact size, by a command that writes all of it. So other commands ask for the
+// handle only in their work, which runs either before that command's or after it.
+class Storage : public Footprint {
+public:
     Storage(Handle<cl_mem> owned, std::shared_ptr<History> uses, std::size_t bytes);
-    // A view of some of another's bytes: a sub-buffer, or an image over a buffer.
+    // A view of some of another's bytes, which cannot move any more: a sub-buffer, or an image over
+    // a buffer. With no handle, it is a slice whose commands use the whole.
     Storage(Handle<cl_mem> owned, std::shared_ptr<const Storage> viewed, std::size_t first,
             std::size_t bytes, const Queue& queue);
+    // A slice with a new sub-buffer.
+    Storage(std::shared_ptr<const Storage> viewed, std::size_t first, std::size_t bytes,
+            const Queue& queue, Caller caller);
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
     ~Storage();
 
-    Handle<cl_mem> new_sub_buffer(Caller caller) const; // of a slice
-    cl_mem native() const;
+    bool has_handle() const noexcept { return current_.load(std::memory_order_relaxed) != nullptr; }
+    cl_mem handle() const {
+        cl_mem own = current_.load(std::memory_order_acquire);
+        const bool stale = cut_from_ != nullptr && cut_from_ != whole->handle();
+        return own != nullptr && !stale ? own : late_sub_buffer();
+    }
+    // Returns the handle that it had.
+    Handle<cl_mem> move_to(Handle<cl_mem> other) const;
 
-    std::shared_ptr<const Storage> whole; // of a view
-    // None in a slice that no sub-buffer can start at, or where those are unsafe. Then commands use
-    // the whole.
-    Handle<cl_mem> handle;
-    std::uint64_t identity = next_identity();
-    std::shared_ptr<Scheduler> keeper; // set if the driver would free it under its commands
+    const std::shared_ptr<const Storage> whole; // of a view
+    const std::uint64_t identity = next_identity();
 
 private:
-    mutable std::once_flag handing_out_;
-    mutable Handle<cl_mem> handed_out_; // in the place of `handle`, for the user alone
+    // Of this slice, and the handle that it is cut from.
+    std::pair<Handle<cl_mem>, cl_mem> new_sub_buffer(Caller caller) const;
+    // For a slice that has none, or one of what the whole was before it moved.
+    cl_mem late_sub_buffer() const;
+
+    mutable std::mutex mutex_; // guards `owned_` and `late_`
+    mutable Handle<cl_mem> owned_, late_;
+    mutable std::atomic<cl_mem> current_;
+    cl_mem cut_from_ = nullptr;
+    std::shared_ptr<Scheduler> keeper_; // set if the driver would free it under its commands
 };
 
 using StoragePointer = std::shared_ptr<const Storage>;
 
 // Where a command finds some bytes.
 struct Place {
-    StoragePointer storage; // that it counts as using, and that keeps the handle alive
-    cl_mem handle;
+    StoragePointer storage; // that it counts as using, and that keeps `through` alive
+    const Storage* through; // that or its whole
     std::size_t offset;
+
+    cl_mem handle() const { return through->handle(); }
 };
 
 // One allocation as its users hold it, shared by all slices and views of it.
@@ -58,8 +79,9 @@ public:
         bool operator==(const Mapped&) const = default;
     };
 
-    Memory(const Context& owner, StoragePointer owned, Access allowed)
-        : context(owner), storage(std::move(owned)), bytes(storage->end), access(allowed) {}
+    Memory(const Context& owner, StoragePointer owned, std::size_t size, Access allowed)
+        : context(owner), storage(std::move(owned)), bytes(size), access(allowed),
+          may_move_(storage->end != size) {}
     Memory(const Memory&) = delete;
     Memory& operator=(const Memory&) = delete;
     ~Memory();
@@ -70,6 +92,11 @@ public:
     std::uintptr_t lent() const noexcept {
         return mirrors ? 0 : reinterpret_cast<std::uintptr_t>(host);
     }
+    // Moves it to a buffer of its exact size, unless it is mapped or waits for the host. After this
+    // its handle never changes.
+    void settle(const Queue& queue, Caller caller);
+    // While the result lives, it does not move.
+    [[nodiscard]] std::shared_ptr<void> hold_still();
     void note_mapped(const Mapped& range);
     void note_unmapped(const Mapped& range);
     bool has_mappings() const noexcept { return mappings_ != 0; }
@@ -83,7 +110,7 @@ public:
     Access access;
     bool host_writes = true;         // no flag forbids that
     bool counted = false;            // in the pool's live bytes
-    bool pooled = false;             // goes back to the pool, unless `raw`
+    bool pooled = false;             // goes back to the pool, unless it is `raw` or has moved
     bool is_own_image = false;       // made by Clinch, and not over a buffer
     std::byte* host = nullptr;       // the user's memory, if it wraps some
     bool mirrors = false;            // it is a copy of that, of which the driver knows nothing
@@ -91,11 +118,16 @@ public:
     std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory
 
     std::atomic<bool> raw{false}; // the user has its handle
+    std::atomic<bool> moved{false};
+    std::atomic<bool> written_late{false}; // a write has returned before its command had ended
 
 private:
     void bring_back() const;
 
     int exceptions_at_birth_ = std::uncaught_exceptions();
+    std::atomic<bool> may_move_;
+    std::mutex moving_; // guards `holds_`, and is held through a move
+    std::size_t holds_ = 0;
     mutable std::mutex mutex_;
     std::vector<Mapped> mapped_;
     std::atomic<std::size_t> mappings_{0};
@@ -122,7 +154,7 @@ struct BufferState {
     // Whether a memory object of the driver's can start where it does.
     bool is_aligned() const { return offset == 0 || offset % queue.device().alignment() == 0; }
     // Whether its storage's handle starts where it does.
-    bool has_handle() const { return storage->handle && storage->begin == offset; }
+    bool has_handle() const { return storage->has_handle() && storage->begin == offset; }
     // Whether a command may reach it through the handle of the whole memory.
     bool may_use_whole() const;
     // For a transfer. While other bytes of the storage are mapped, any use of it is undefined, so
@@ -171,8 +203,8 @@ Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t
                              Caller caller);
 // The one Memory of a raw handle, which must be of the queue's context.
 std::shared_ptr<Memory> adopt_memory(const Queue& queue, cl_mem raw, Caller caller);
-// Notes that the user holds the raw handle.
-void hand_out(const std::shared_ptr<Memory>& memory);
+// Readies the memory for a user who takes its raw handle.
+void hand_out(const BufferState& buffer, Caller caller);
 void require_same_context(const Queue& a, const Queue& b, std::string_view what, Caller caller);
 void check_bounds(std::size_t bytes, std::size_t offset, Elements n, std::string_view what,
                   Caller caller);

@@ -1,3 +1,4 @@
+// The one path of all transfers between the host and a buffer, a rectangle of one, or an image.
 #pragma once
 
 #include "memory/state.hpp"
@@ -6,31 +7,51 @@ namespace clinch::inline v1::detail {
 
 enum class Direction : std::uint8_t { to_device, to_host };
 
-// A run of a buffer's bytes and the host memory that it is copied from or to.
-struct Transfer {
-    const BufferState& buffer;
-    Direction direction;
-    std::byte* host;
-    std::size_t offset, bytes; // within the buffer
+using Triple = std::array<std::size_t, 3>;
 
-    Command command(Caller caller) const;
+// A box of bytes or pixels on the device, and host memory that holds the same with no gaps.
+struct Transfer {
+    enum class Shape : std::uint8_t { run, rect, image };
+
+    Direction direction;
+    Place place;
+    std::byte* host;
+    Triple extent; // in units
+    Triple origin = {};
+    Shape shape = Shape::run;
+    std::size_t unit = 1;             // the bytes of a pixel
+    std::size_t row = 0, plane = 0;   // of a rect: the pitches in bytes
+    bool has_layers_for_rows = false; // of an image
+
+    std::size_t bytes() const noexcept { return unit * extent[0] * extent[1] * extent[2]; }
+    // Boxes of at most so many bytes, in the order of their host memory.
+    std::vector<Transfer> split(std::size_t most) const;
+    // One call of the driver's.
+    void operator()(Steps& steps) const;
 };
 
-// A new buffer is zeroed whatever is held, or has failed, before it.
+// With the quickest errand that serves, if any.
+Command command_for(Transfer transfer, const Queue& queue, Caller caller);
+// Submits that, and waits.
+void move_now(Transfer transfer, const Queue& queue, Caller caller);
+
+// These give no errand where the driver's own way is as good.
+using Errand = std::function<void(Steps&)>;
+Errand through_pinned_memory(const Transfer& transfer, const Queue& queue, Caller caller);
+Errand through_a_mapping(const Transfer& transfer, const Queue& queue);
+
+// A new buffer gets its contents whatever is held, or has failed, before it.
 enum class Fill : bool { ordinary, of_new_buffer };
 
+// The host's memory is the caller's again on return.
+void write_buffer(const BufferState& buffer, const void* data, std::size_t offset,
+                  std::size_t bytes, Fill kind, Caller caller);
 void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind, Caller caller);
 
-void move_step(Steps& steps, Direction direction, const Place& place, std::byte* host,
-               std::size_t bytes);
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
                Steps::Timed timed = Steps::Timed::yes);
 // Fills `bytes` with copies of the first `seed` of them, at most `most` at a time.
 void repeat_steps(Steps& steps, const Place& place, std::size_t seed, std::size_t bytes,
                   std::size_t most);
-
-// Does a large transfer to or from a discrete device through pinned memory, and waits for it.
-// Returns false, having done nothing, where the driver's own copy is as good.
-bool stage(const Transfer& transfer, Caller caller);
 
 } // namespace clinch::inline v1::detail

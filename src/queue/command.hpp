@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/handle.hpp"
+#include "driver/small_vector.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -32,6 +33,11 @@ struct Use {
     bool writes;
 };
 
+using Uses = SmallVector<Use, 6>;
+
+// A command that keeps no more host memory than this needs no event for that.
+inline constexpr std::size_t most_parcel_bytes = 32 << 10;
+
 class Steps;
 
 // It owns all that its work needs, since it may be held long after the call that made it. Only a
@@ -49,12 +55,14 @@ struct Command {
     Role role = Role::helper;
     Caller caller = {};
     std::size_t bytes = 0; // that it moves
-    std::vector<Use> uses = {};
+    Uses uses = {};
     std::vector<EventPointer> after = {};
     std::function<void(Steps&)> work = {}; // none for a marker or a barrier
     void (*own_work)(Command&) = nullptr;  // see `lend`
+    // A quicker way to do the same, in which the host takes part and may wait for its own steps.
+    std::function<void(Steps&)> errand = {};
 
-    bool blocking = false; // it has one step, and `submit` waits for it
+    bool blocking = false; // its work has one step, and `submit` waits for it
     bool want_event = false;
     bool essential = false;  // it runs whatever failed before it, as zeroing and unmapping must
     bool beside_raw = false; // the user's next raw call must come after it, so it is not held
@@ -110,12 +118,20 @@ public:
         conclude(code, timed);
     }
 
+    // For errands: the last step's event, and a wait for one that throws if it has failed.
+    cl_event last() const noexcept { return previous_; }
+    void wait(cl_event step) const;
+    void flush() const;
+    // A step that only waits for what the command follows.
+    void mark(Timed timed);
+
     StepEvents take_events() noexcept { return std::move(events_); }
 
 private:
     Slot next();
     bool may_retry(cl_int code) const;
     void conclude(cl_int code, Timed timed);
+    [[noreturn]] void fail(cl_int code) const;
 
     Lane& lane_;
     const Command& command_;

@@ -60,8 +60,11 @@ bool detail::relieve(cl_context context, cl_int code) {
     if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_RESOURCES &&
         code != CL_OUT_OF_HOST_MEMORY)
         return false;
-    if (const auto state = registry<ContextState>().find(context))
-        state->relieve();
+    const auto own = registry<ContextState>().find(context);
+    for (const auto& other : registry<ContextState>().all())
+        if (own && std::ranges::find_first_of(own->devices, other->devices, {}, &Device::id,
+                                              &Device::id) != own->devices.end())
+            other->relieve();
     return true;
 }
 

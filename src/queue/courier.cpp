@@ -3,7 +3,6 @@
 #include "queue/records.hpp"
 
 #include <map>
-#include <thread>
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -15,7 +14,7 @@ public:
     void start() {
         const std::scoped_lock lock(mutex_);
         if (!started_)
-            std::thread([this] { serve(); }).detach();
+            start_thread([this] { serve(); });
         started_ = true;
     }
 
@@ -31,6 +30,12 @@ public:
     void post(std::function<void()> job) {
         const std::scoped_lock lock(mutex_);
         jobs_.push_back(std::move(job));
+        work_.notify_one();
+    }
+
+    void post_at(Clock::time_point time, std::function<void()> job) {
+        const std::scoped_lock lock(mutex_);
+        timed_.emplace(time, std::move(job));
         work_.notify_one();
     }
 
@@ -107,10 +112,17 @@ private:
                 busy_ = true;
                 return [this] { look_at_all(); };
             }
+            const bool timing = !timed_.empty() && !stopped_;
+            if (timing && Clock::now() >= timed_.begin()->first) {
+                busy_ = true;
+                return std::move(timed_.extract(timed_.begin()).mapped());
+            }
             if (!jobs_.empty() && !stopped_)
                 break;
             idle_.notify_all();
-            if (watching)
+            if (timing && (!watching || timed_.begin()->first < next_round_))
+                work_.wait_until(lock, Clock::time_point(timed_.begin()->first));
+            else if (watching)
                 work_.wait_until(lock, next_round_);
             else
                 work_.wait(lock);
@@ -133,6 +145,7 @@ private:
     std::condition_variable work_, idle_, room_;
     std::size_t timeouts_ = 0; // of waits for room, since a job last started
     std::deque<std::function<void()>> jobs_;
+    std::multimap<Clock::time_point, std::function<void()>> timed_;
     std::map<const void*, EventPointer> watched_;
     Clock::time_point next_round_;
     bool started_ = false, busy_ = false, stopped_ = false;
@@ -150,6 +163,10 @@ void wait_for_room() {
         immortal<Courier>().wait_for_room();
 }
 void post(std::function<void()> job) { immortal<Courier>().post(std::move(job)); }
+void post_at(Clock::time_point time, std::function<void()> job) {
+    start_courier();
+    immortal<Courier>().post_at(time, std::move(job));
+}
 bool in_callback() noexcept { return is_courier; }
 bool wait_for_courier(Clock::time_point deadline) { return immortal<Courier>().wait(deadline); }
 void stop_courier() { immortal<Courier>().stop(); }

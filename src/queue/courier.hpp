@@ -14,6 +14,8 @@ void start_courier();
 void wait_for_room();
 // Runs a job on the thread, after those posted before, and drops what it throws.
 void post(std::function<void()> job);
+// The same at a later time, unless the program has exited by then.
+void post_at(std::chrono::steady_clock::time_point time, std::function<void()> job);
 // Sees to it that an issued event's end is noticed, though nobody waits for it.
 void watch(const EventPointer& event);
 // Whether this is that thread.

@@ -59,10 +59,10 @@ cl_int finish_with_marker(const Lane& lane) {
         code != CL_SUCCESS)
         return code;
     const Handle<cl_event> owned(marker);
-    if (lane.scheduler->polls)
-        poll_until_over(marker, &lane);
     // A marker that fails behind a failed command says nothing new.
-    return driver_wait(marker) == CL_COMPLETE ? CL_SUCCESS : cl.clFinish(lane.handle.get());
+    return wait_in_driver(*lane.scheduler, &lane, marker) == CL_COMPLETE
+               ? CL_SUCCESS
+               : cl.clFinish(lane.handle.get());
 }
 
 // Ends an event that is over. Some drivers call a command complete although what it waited for has
@@ -103,15 +103,19 @@ void conclude(EventState& event, cl_int status, Chores& chores) {
 
 } // namespace
 
+cl_int wait_in_driver(const Scheduler& scheduler, const Lane* lane, cl_event event) {
+    if (scheduler.polls)
+        poll_until_over(event, lane);
+    return driver_wait(event);
+}
+
 void wait_until_ended(EventState& event) {
     std::unique_lock lock(event.scheduler->mutex);
     event.scheduler->released.wait(lock, [&] { return !event.held(); });
     lock.unlock();
     if (event.ended())
         return;
-    if (event.scheduler->polls)
-        poll_until_over(event.steps.last(), event.lane.get());
-    const cl_int status = driver_wait(event.steps.last());
+    const cl_int status = wait_in_driver(*event.scheduler, event.lane.get(), event.steps.last());
     if (Lane* lane = event.lane.get()) {
         lock.lock();
         if (status == CL_COMPLETE && lane->in_order)

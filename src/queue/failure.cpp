@@ -71,6 +71,7 @@ void note_failure(Lane& lane, const EventPointer& event, Chores& chores) {
 void settle(Lane& lane, Caller caller) {
     Chores chores;
     std::unique_lock lock(lane.scheduler->mutex);
+    drop_parcels(lane);
     if (!lane.pending.empty()) {
         lock.unlock();
         retire(lane);

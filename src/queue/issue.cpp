@@ -47,13 +47,13 @@ void enqueue_nothing(const Lane& lane, Role role, Steps& steps) {
     });
 }
 
-// Runs the command's work, or if it has failed or is turned down, a marker in its place.
-std::optional<Failure> run_steps(const Lane& lane, const Command& command, bool failed,
-                                 Steps& steps) {
+// Runs the work, or if there is none or it is turned down, a marker in its place.
+std::optional<Failure> run_steps(const Lane& lane, const Command& command,
+                                 const std::function<void(Steps&)>* work, Steps& steps) {
     std::optional<Failure> refused;
     try {
-        if (command.work && !failed)
-            command.work(steps);
+        if (work != nullptr && *work)
+            (*work)(steps);
         else
             enqueue_nothing(lane, command.role, steps);
         return std::nullopt;
@@ -70,6 +70,7 @@ void leave_held(Lane& lane, const EventPointer& event, Chores& chores) {
     for (EventPointer* last : {&lane.barrier, &lane.checkpoint})
         if (*last == event)
             last->reset();
+    lane.held_bytes -= event->kept_bytes;
     if (lane.held.size() <= 2 * --lane.held_count)
         return;
     const auto gone = std::ranges::partition(lane.held, &EventState::held);
@@ -77,17 +78,54 @@ void leave_held(Lane& lane, const EventPointer& event, Chores& chores) {
     lane.held.erase(gone.begin(), gone.end());
 }
 
+std::vector<cl_event> raw_events(const std::vector<EventPointer>& events) {
+    std::vector<cl_event> raw(events.size());
+    std::ranges::transform(events, raw.begin(),
+                           [](const auto& each) { return each->steps.last(); });
+    return raw;
+}
+
+// Whether all that it waits for is sure to end. A blocking call has waited for its own queue's raw
+// commands.
+bool may_run_errand(const Lane& lane, const Departure& departure) {
+    return !lane.scheduler->may_have_gates() &&
+           (!lane.exposed || (departure.command->blocking && lane.in_order)) &&
+           std::ranges::all_of(departure.waits, [](const EventPointer& each) {
+               return each->lane && !each->lane->exposed;
+           });
+}
+
+// Under the turn and the mutex, once the driver has the steps.
+void note_issued(Lane& lane, const Departure& departure, Steps& steps,
+                 std::optional<Failure> refused, Chores& chores) {
+    const EventPointer& event = departure.event;
+    if (refused && !event->failure)
+        event->failure = std::move(refused);
+    event->steps = steps.take_events();
+    event->number = ++lane.sent;
+    event->issued_at = departure.at;
+    event->phase = EventState::Phase::issued;
+    if (!departure.waits.empty())
+        lane.last_waiting = event->number;
+    lane.kept_bytes += event->kept_bytes;
+    lane.pending.push_back(event);
+    leave_held(lane, event, chores);
+    release_followers(*event, chores);
+    if (event->steps.last() == nullptr)
+        end_event(*event, event->failure->code, chores);
+    else if (!event->callbacks.empty())
+        chores.watched.push_back(event);
+}
+
 void issue(Lane& lane, const EventPointer& event, Chores& chores) {
     Scheduler& scheduler = *lane.scheduler;
-    const std::vector<EventPointer> waits = wait_list(lane, *event, chores);
+    Departure departure{event, nullptr, wait_list(lane, *event, chores), {}};
+    const std::vector<EventPointer>& waits = departure.waits;
     const bool behind_gate = !waits.empty() && note_gates(scheduler, waits) && lane.in_order;
-    std::vector<cl_event> raw_waits;
-    for (const EventPointer& each : waits) {
-        raw_waits.push_back(each->steps.last());
-        // A driver may sit on another queue's commands until that is flushed.
+    // A driver may sit on another queue's commands until that is flushed.
+    for (const EventPointer& each : waits)
         if (each->lane && each->lane.get() != &lane)
             loaded_api().clFlush(each->lane->handle.get());
-    }
 
     std::unique_lock lock(scheduler.mutex);
     // What is ahead of a gate gets an event now, since a later marker would be behind the gate.
@@ -102,33 +140,27 @@ void issue(Lane& lane, const EventPointer& event, Chores& chores) {
         if (!lane.pending.empty())
             event->follows.push_back({lane.pending.back(), false});
     }
-    const std::shared_ptr<const Command> command = std::move(event->command);
-    chores.dropped.push_back(command);
+    departure.command = std::move(event->command);
+    const Command& command = *departure.command;
     const bool failed = event->failure.has_value();
+    const bool on_errand = command.errand && !failed && may_run_errand(lane, departure);
+    if (on_errand && !command.blocking)
+        ++scheduler.errands;
     lock.unlock();
-    const auto issued_at = event->recorded ? Clock::now() : Clock::time_point();
-
+    if (event->recorded)
+        departure.at = Clock::now();
     pause_unused_profiling(lane);
-    Steps steps(lane, *command, Steps::Mode::with_events, raw_waits);
-    std::optional<Failure> refused = run_steps(lane, *command, failed, steps);
+    if (on_errand) {
+        chores.errands.push_back(std::move(departure));
+        return;
+    }
 
+    chores.dropped.push_back(departure.command);
+    const std::vector<cl_event> raw_waits = raw_events(waits);
+    Steps steps(lane, command, Steps::Mode::with_events, raw_waits);
+    auto refused = run_steps(lane, command, failed ? nullptr : &command.work, steps);
     lock.lock();
-    if (refused && !failed)
-        event->failure = std::move(refused);
-    event->steps = steps.take_events();
-    event->number = ++lane.sent;
-    event->issued_at = issued_at;
-    event->phase = EventState::Phase::issued;
-    if (!waits.empty())
-        lane.last_waiting = event->number;
-    lane.kept_bytes += event->kept_bytes;
-    lane.pending.push_back(event);
-    leave_held(lane, event, chores);
-    release_followers(*event, chores);
-    if (event->steps.last() == nullptr)
-        end_event(*event, event->failure->code, chores);
-    else if (!event->callbacks.empty())
-        chores.watched.push_back(event);
+    note_issued(lane, departure, steps, std::move(refused), chores);
 }
 
 } // namespace
@@ -145,15 +177,33 @@ bool Steps::may_retry(cl_int code) const {
            code == CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
+void Steps::fail(cl_int code) const {
+    throw_failure(lane_, code,
+                  command_.role == Role::kernel ? fmt::format("launching kernel {}", command_.name)
+                  : command_.bytes != 0
+                      ? fmt::format("{} of {}", command_.name, format_bytes(command_.bytes))
+                      : command_.name,
+                  command_.caller);
+}
+
+void Steps::wait(cl_event step) const {
+    if (const cl_int status = wait_in_driver(*lane_.scheduler, &lane_, step); status != CL_COMPLETE)
+        fail(status);
+}
+
+void Steps::flush() const { detail::flush(lane_, command_.caller); }
+
+void Steps::mark(Timed timed) {
+    (*this)(
+        [](const Slot& s) {
+            return loaded_api().clEnqueueMarkerWithWaitList(s.queue, s.count, s.waits, s.event);
+        },
+        timed);
+}
+
 void Steps::conclude(cl_int code, Timed timed) {
     if (code != CL_SUCCESS)
-        throw_failure(lane_, code,
-                      command_.role == Role::kernel
-                          ? fmt::format("launching kernel {}", command_.name)
-                      : command_.bytes != 0
-                          ? fmt::format("{} of {}", command_.name, format_bytes(command_.bytes))
-                          : command_.name,
-                      command_.caller);
+        fail(code);
     if (mode_ != Mode::with_events)
         return;
     previous_ = events_.all.emplace_back(made_).get();
@@ -187,6 +237,34 @@ void issue_ready(Lane& lane, Chores& chores) {
     }
 }
 
+void run_errand(const Departure& departure) noexcept {
+    EventState& event = *departure.event;
+    Lane& lane = *event.lane;
+    Scheduler& scheduler = *lane.scheduler;
+    const Command& command = *departure.command;
+    // Freeing a large vector takes as long as sending it, so whoever waits is spared that.
+    std::vector<std::shared_ptr<const void>> kept;
+    best_effort([&] {
+        const std::vector<cl_event> raw_waits = raw_events(departure.waits);
+        Steps steps(lane, command, Steps::Mode::with_events, raw_waits);
+        auto refused = run_steps(lane, command, &command.errand, steps);
+        if (steps.last() != nullptr)
+            wait_in_driver(scheduler, &lane, steps.last());
+        Chores chores;
+        const std::scoped_lock turn(lane.turn);
+        std::unique_lock lock(scheduler.mutex);
+        kept.swap(event.kept);
+        lane.held_bytes -= std::exchange(event.kept_bytes, 0);
+        note_issued(lane, departure, steps, std::move(refused), chores);
+        lock.unlock();
+        issue_ready(lane, chores);
+        loaded_api().clFlush(lane.handle.get()); // one while they were held did not reach them
+    });
+    const std::scoped_lock lock(scheduler.mutex);
+    scheduler.errands -= command.blocking ? 0 : 1;
+    scheduler.released.notify_all();
+}
+
 void pause_profiling(Lane& lane, bool paused) noexcept {
     if (paused == lane.profiling_paused)
         return;
@@ -213,6 +291,8 @@ void Chores::run() noexcept {
             loaded_api().clFlush(lane->handle.get());
         });
     }
+    for (Departure& departure : errands)
+        send_on_errand(std::move(departure));
     for (const EventPointer& event : watched)
         best_effort([&] { watch(event); });
     for (const auto& each : recorded)

@@ -12,6 +12,8 @@ namespace {
 // Waits for the commands that the driver has, unless a gate could keep them for good.
 void drain(Lane& lane, bool raw_commands_too) {
     std::unique_lock lock(lane.scheduler->mutex);
+    lane.scheduler->released.wait(
+        lock, [&] { return lane.held_count == 0 || lane.scheduler->errands == 0; });
     const std::uint64_t sent = lane.sent;
     const bool busy = lane.finished != lane.sent || (raw_commands_too && lane.exposed);
     lock.unlock();

@@ -162,6 +162,7 @@ void line_up(Lane& lane, const Command& command, const EventPointer& event, Chor
         lane.held.clear();
     }
     ++lane.held_count;
+    lane.held_bytes += event->kept_bytes;
     lane.held.push_back(event);
     if (command.role == Role::barrier)
         lane.barrier = event;
@@ -264,10 +265,13 @@ void see_off(Lane& lane, EventState& event, bool blocking, bool beside_raw, Call
         best_effort([&] { force_issue(event); });
     std::unique_lock lock(lane.scheduler->mutex);
     const std::size_t own_bytes = event.kept_bytes;
-    // Behind another thread's blocking call, only so much is held.
-    if (!event.behind_user_event && !in_callback() &&
-        (lane.held_count > most_held || own_bytes > most_kept_bytes / most_held))
-        lane.scheduler->released.wait(lock, [&] { return !event.held(); });
+    // Behind an errand or another thread's blocking call, only so much is held.
+    if (!event.behind_user_event && !in_callback())
+        lane.scheduler->released.wait(lock, [&] {
+            return !event.held() ||
+                   (lane.held_count <= most_held &&
+                    lane.held_bytes + lane.kept_bytes <= most_kept_bytes + own_bytes);
+        });
     const bool refused = event.failure && event.failure->refusal;
     lock.unlock();
     if (refused)
@@ -321,17 +325,24 @@ EventPointer submit(Lane& lane, Command&& command) {
     const bool beside_raw = command.beside_raw;
     const bool recorded = command.role >= Role::transfer && recording();
     require_driver(caller);
-    check_named_events(lane, command);
+    if (!command.after.empty())
+        check_named_events(lane, command);
+    // Raw commands may wait for the host unseen, and nothing must be held behind those.
+    if (command.errand && blocking && lane.in_order && lane.exposed && !is_blocked(lane))
+        finish_issued(lane);
     EventPointer event;
+    std::optional<Departure> own_errand;
     {
         Chores chores;
         std::unique_lock turn(lane.turn);
         std::unique_lock lock(lane.scheduler->mutex);
         note_kernel(lane, command);
-        const bool plain = tidy_uses(lane, command, chores) && lane.in_order &&
-                           lane.held_count == 0 && command.work && command.after.empty() &&
-                           !command.want_event && !command.keep && !recorded &&
-                           (!blocking || may_block_in_driver(lane));
+        const bool plain =
+            tidy_uses(lane, command, chores) && lane.in_order && lane.held_count == 0 &&
+            command.work && command.after.empty() && !command.want_event && !command.errand &&
+            !recorded &&
+            (!command.keep || (!blocking && command.kept_bytes <= most_parcel_bytes)) &&
+            (!blocking || may_block_in_driver(lane));
         if (plain && blocking) {
             event = new_event(lane, command, false);
             event->is_bare = true;
@@ -347,6 +358,10 @@ EventPointer submit(Lane& lane, Command&& command) {
         }
         if (plain && lane.sent < lane.next_stride && lane.kept_bytes <= most_kept_bytes) {
             note_uses(lane, command, nullptr, chores);
+            if (command.keep) {
+                drop_parcels(lane);
+                lane.parcels.emplace_back(lane.sent + 1, std::move(command.keep));
+            }
             lock.unlock();
             send_plain(lane, command);
             return nullptr;
@@ -363,7 +378,13 @@ EventPointer submit(Lane& lane, Command&& command) {
         event->command = std::make_shared<const Command>(std::move(command));
         lock.unlock();
         issue_ready(lane, chores);
+        if (blocking && !chores.errands.empty() && chores.errands.back().event == event) {
+            own_errand = std::move(chores.errands.back());
+            chores.errands.pop_back();
+        }
     }
+    if (own_errand)
+        run_errand(*own_errand);
     see_off(lane, *event, blocking, beside_raw, caller);
     return event;
 }

@@ -22,7 +22,8 @@ struct Scheduler {
     std::atomic<bool> polls{false}; // no thread may wait in the driver for what has not ended
 
     std::mutex mutex;
-    std::condition_variable released; // an event is no longer held
+    std::condition_variable released; // an event is no longer held, or an errand is done
+    std::size_t errands = 0;          // that are under way, and that no call waits for
 
     // Each gate that an issued command waits for holds a copy until it has ended.
     std::shared_ptr<const int> gate_token = std::make_shared<const int>();
@@ -111,10 +112,13 @@ struct Lane : std::enable_shared_from_this<Lane> {
     std::uint64_t told = 0;           // failures up to this number have been thrown
     std::vector<EventPointer> held;   // those that the next marker must follow; empty if none is
     std::size_t held_count = 0;       // of all its held commands
+    std::size_t held_bytes = 0;       // that those keep
     EventPointer barrier, checkpoint; // the last of each, while it is held
     std::deque<EventPointer> ready;   // held, but only until someone has the turn
     std::deque<EventPointer> pending; // issued, by number
     std::size_t kept_bytes = 0;       // of those
+    // The host memory of commands that have no event, by their numbers.
+    std::deque<std::pair<std::uint64_t, std::shared_ptr<const void>>> parcels;
     std::vector<EventPointer> failures;
     std::array<const char*, 4> last_kernels{};
     bool closed = false;       // no Queue stands for it, so no wait will ask for its failures
@@ -149,6 +153,14 @@ struct History {
     unsigned wants_events = 0; // for so many more uses, since it has crossed queues
 };
 
+// A command at the moment that its steps can be given to the driver.
+struct Departure {
+    EventPointer event;
+    std::shared_ptr<const Command> command;
+    std::vector<EventPointer> waits;
+    Clock::time_point at; // if it is recorded
+};
+
 // What is found under the mutex and must be done outside it and every turn. Declare it before the
 // locks: its destructor does the work.
 class Chores {
@@ -157,7 +169,8 @@ public:
     Chores(const Chores&) = delete;
     Chores& operator=(const Chores&) = delete;
     ~Chores() {
-        if (!ready.empty() || !watched.empty() || !recorded.empty() || !calls.empty())
+        if (!ready.empty() || !watched.empty() || !recorded.empty() || !calls.empty() ||
+            !errands.empty())
             run();
     }
 
@@ -165,6 +178,7 @@ public:
     std::vector<EventPointer> watched;        // issued, with callbacks
     std::vector<std::pair<EventPointer, cl_int>> recorded;
     std::vector<std::function<void()>> calls;
+    std::vector<Departure> errands;
     std::vector<std::shared_ptr<const void>> dropped;
 
 private:
@@ -189,6 +203,12 @@ void note_failure(Lane& lane, const EventPointer& event, Chores& chores);
 // What has yet to end of those that it follows, looking through the failed ones.
 std::vector<EventPointer> unfinished_before(const EventState& event);
 
+// Lets go of the parcels whose commands have ended. They hold nothing but bytes.
+inline void drop_parcels(Lane& lane) noexcept {
+    while (!lane.parcels.empty() && lane.parcels.front().first <= lane.finished)
+        lane.parcels.pop_front();
+}
+
 // Under the turn.
 
 void issue_ready(Lane& lane, Chores& chores);
@@ -201,6 +221,12 @@ inline void pause_unused_profiling(Lane& lane) noexcept {
 
 // Outside the mutex.
 
+// Runs the errand, and issues its command and those that were held behind it.
+void run_errand(const Departure& departure) noexcept;
+// The same on another thread.
+void send_on_errand(Departure departure) noexcept;
+// Waits for a driver's event, and returns its final status. The lane is null if it has none.
+cl_int wait_in_driver(const Scheduler& scheduler, const Lane* lane, cl_event event);
 // Asks the driver, and ends the event if it is over. Returns whether it has ended.
 // `waited_for` says that a wait in the driver has covered it already.
 bool poll(EventState& event, Chores& chores, bool waited_for = false);

@@ -12,6 +12,11 @@
 // and the next few uses of that memory get events in advance. An event has *ended* only after the
 // driver was asked to wait for it, since a status that was polled makes no memory visible.
 //
+// Errands. A large transfer is quicker if the host helps. When its time to be issued comes, its
+// errand runs with no lock, on the thread that waits for it or on one of Clinch's own, and the
+// command stays held until that is done. Where it might wait for a gate, its plain work is issued
+// instead. So an errand always ends without the user's help.
+//
 // Failure. A command fails if the driver says so, or if one of these has failed: an event that it
 // names, a barrier that it is held behind, or the writer of its bytes, unless that failure was
 // thrown before. A marker takes the place of a held command that fails, so order is kept. Waiting

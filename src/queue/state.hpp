@@ -46,7 +46,8 @@ private:
     std::vector<std::pair<const void*, std::unique_ptr<Service>>> services_;
 };
 
-// Empties the context's pools if the code says that memory ran out. Returns whether it does.
+// If the code says that memory ran out, empties the pools of all contexts that share a device with
+// this one. Returns whether it does.
 bool relieve(cl_context context, cl_int code);
 
 struct QueueState {
@@ -56,7 +57,7 @@ struct QueueState {
     QueueState& operator=(const QueueState&) = delete;
     ~QueueState() { close_lane(*lane); }
 
-    // An in-order queue to the same device, which is made when it is first asked for.
+    // Another queue to the same device, which is in order and is made when it is first asked for.
     const Queue& twin_in_order(Caller caller);
 
     const Context context;

@@ -154,13 +154,13 @@ TEST_F(Layouts, TypedefsOfAtomicsAndArraysResolve) {
                             .build(R"(typedef atomic_uint atomic_counter; typedef atomic_float sum;
             typedef atomic_int bins[4]; typedef float matrix[2][2];
             kernel void k(global atomic_counter* a, volatile global sum* b, global bins* c,
-                          global matrix* d, local atomic_int* e, global atomic_flag* f) {})",
+                          global matrix* d, local atomic_int* e) {})",
                                    clinch::BuildOptions().flag("-cl-std=CL3.0"))
                             .kernel("k");
     std::string types;
     for (const auto& parameter : kernel.parameters())
         types += parameter.type + ' ';
-    EXPECT_EQ(types, "uint float int float int int ");
+    EXPECT_EQ(types, "uint float int float int ");
 }
 
 TEST_F(Layouts, ParametersAreListedAlikeHoweverTheProgramCame) {

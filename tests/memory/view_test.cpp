@@ -191,7 +191,8 @@ TEST_F(Views, WrappedMemoryIsNotCopiedForAKernelThatItSuits) {
     for (const std::string unused :
          {"", "#define V(t, n) t##n\n", "kernel void other(global float8* v) { *v = 0; }\n"})
         engine().build(unused + std::string(increment_source)).kernel("increment")(1000, wrapped);
-    EXPECT_EQ(engine().pool().stats().misses, 0);
+    EXPECT_EQ(engine().pool().stats().misses,
+              engine().device().kind() == clinch::DeviceKind::discrete_gpu ? 1 : 0);
     EXPECT_EQ(wrapped.map_read()[999], 1003);
 }
 

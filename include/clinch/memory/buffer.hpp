@@ -17,11 +17,6 @@ struct MemoryFlags {
     cl_mem_flags extra; ///< Bits that are passed on. Memory that has any is not pooled.
 };
 
-/// The type of `uninitialized`.
-struct Uninitialized {};
-/// Asks for a buffer that is not zeroed.
-inline constexpr Uninitialized uninitialized;
-
 namespace detail {
 
 struct BufferState;
@@ -70,15 +65,20 @@ public:
     std::shared_ptr<BufferState> state;
 };
 
-// Asks for large pages under memory that is about to be touched for the first time.
-CLINCH_API void prepare_to_fill(void* data, std::size_t bytes) noexcept;
+// Asks for large pages under memory that is about to be touched for the first time. Returns `data`.
+CLINCH_API void* prepare_to_fill(void* data, std::size_t bytes) noexcept;
 
+// A vector whose elements are all about to be overwritten. Zeroing them would take several times as
+// long as the transfer, so it gets its size by copying its room onto itself, which memmove skips.
 template <class T>
 std::vector<T> fresh_vector(std::size_t count) {
     std::vector<T> data;
     data.reserve(count);
-    prepare_to_fill(data.data(), count * sizeof(T));
-    data.resize(count);
+    T* room = static_cast<T*>(prepare_to_fill(data.data(), count * sizeof(T)));
+    if constexpr (std::is_trivially_default_constructible_v<T> && std::is_copy_assignable_v<T>)
+        data.insert(data.end(), room, room + count);
+    else
+        data.resize(count);
     return data;
 }
 
@@ -163,11 +163,19 @@ public:
         read(data, 0, caller);
         return data;
     }
+    /// The same in pinned memory, which is reused once it is dropped. In a loop this is the
+    /// quickest.
+    Pinned<T> download_pinned(Caller caller = {}) const {
+        const auto data = empty() ? Pinned<T>() : Pinned<T>(queue(), size(), uninitialized, caller);
+        read(data, 0, caller);
+        return data;
+    }
     /// Fills `data` with the elements from `offset` on.
     void read(std::span<T> data, std::size_t offset = 0, Caller caller = {}) const {
         raw_.read(data.data(), offset, elements(data), caller);
     }
-    /// Stores `data` from `offset` on. The memory is the caller's again when this returns.
+    /// Stores `data` from `offset` on. The memory is the caller's again when this returns. Up to
+    /// 32 KiB are copied, so that the call does not wait for the queue.
     void write(std::span<const T> data, std::size_t offset = 0, Caller caller = {}) const {
         raw_.write(data.data(), offset, elements(data), caller);
     }

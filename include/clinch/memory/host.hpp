@@ -13,13 +13,18 @@ template <class T>
 concept Element = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_const_v<T> &&
                   !std::is_same_v<T, bool>;
 
+/// The type of `uninitialized`.
+struct Uninitialized {};
+/// Asks for memory that is not zeroed.
+inline constexpr Uninitialized uninitialized;
+
 namespace detail {
 struct HostMemory {
     std::shared_ptr<void> owner;
     void* data = nullptr;
 };
 CLINCH_API HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size,
-                                      Caller caller);
+                                      bool zero, Caller caller);
 } // namespace detail
 
 /// A contiguous range that keeps its memory alive. Copies share it.
@@ -68,7 +73,13 @@ public:
     Pinned() = default;
     /// `count` zeroed elements, for transfers within the queue's context.
     Pinned(const Queue& queue, std::size_t count, Caller caller = {})
-        : HostSpan<T>(detail::allocate_pinned(queue, count, sizeof(T), caller), count) {
+        : Pinned(detail::allocate_pinned(queue, count, sizeof(T), true, caller), count) {}
+    /// `count` elements with whatever the memory held.
+    Pinned(const Queue& queue, std::size_t count, Uninitialized, Caller caller = {})
+        : Pinned(detail::allocate_pinned(queue, count, sizeof(T), false, caller), count) {}
+
+private:
+    Pinned(detail::HostMemory memory, std::size_t count) : HostSpan<T>(std::move(memory), count) {
         static_assert(Element<T>, "pinned memory holds plain data");
     }
 };

@@ -14,7 +14,7 @@ struct PoolStats {
     std::uint64_t misses;     ///< Buffers that the driver had to make.
 };
 
-/// A context's stock of released buffers, which new ones of the same size reuse.
+/// A context's stock of released buffers, which new ones of about their size reuse.
 class CLINCH_API Pool {
 public:
     /// An empty handle, which tests false.
