@@ -6,12 +6,27 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <locale>
+#include <sstream>
 
-#ifndef _WIN32
+#ifdef __linux__
+#include <sys/auxv.h>
+#elif !defined(_WIN32)
 #include <unistd.h>
 #endif
 
 namespace clinch::inline v1::detail {
+namespace {
+
+// Not by from_chars, which takes no double in libc++ 19, the library of Android and macOS.
+std::optional<double> parse_decimal(std::string_view text) {
+    std::istringstream in{std::string(text)};
+    in.imbue(std::locale::classic());
+    double value = 0;
+    return in >> value && in.eof() ? std::optional(value) : std::nullopt;
+}
+
+} // namespace
 
 std::string_view trim(std::string_view text) {
     const auto first = text.find_first_not_of(blanks);
@@ -78,7 +93,7 @@ std::string format_bytes(std::uint64_t bytes) {
 
 std::optional<std::uint64_t> parse_bytes(std::string_view text) {
     const auto digits = std::min(text.find_first_not_of("0123456789."), text.size());
-    auto value = parse_number<double>(text.substr(0, digits));
+    auto value = parse_decimal(text.substr(0, digits));
     const std::string unit = lower(trim(text.substr(digits)));
     if (value && !unit.empty() && unit != "b") {
         const auto power = std::string_view("kmgt").find(unit[0]);
@@ -108,7 +123,7 @@ std::string trusted_environment(const char* name) {
 #if defined(_WIN32)
     return environment(name);
 #elif defined(__linux__)
-    return secure_getenv(name) != nullptr ? environment(name) : "";
+    return getauxval(AT_SECURE) == 0 ? environment(name) : ""; // Android has no secure_getenv
 #else
     return issetugid() == 0 ? environment(name) : "";
 #endif

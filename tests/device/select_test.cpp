@@ -92,6 +92,7 @@ TEST(FakeSelection, KnowsTheWholeGrammar) {
         {"CL_KHR_FP16", "3:5 "},
         {"gpu, mem>=8G", "3:2 "},
         {"mem >= 16 GiB", "3:2 "},
+        {"mem>=15.5G", "3:2 "},
         {"gpu,#1", "3:3 "},
         {"soft", "0:1 0:0 "},
         {"inc., insi", "3:1 "},
@@ -103,7 +104,8 @@ TEST(FakeSelection, KnowsTheWholeGrammar) {
         EXPECT_EQ(ids(selector), expected) << selector;
     for (const char* none : {"images", "name=Twi", "cl_khr_fp", "#7", "9:0", "gpu,cpu"})
         EXPECT_ERROR(Error, clinch::select_device(none), none, "Big CPU");
-    for (const char* bad : {"mem>=lots", "mem<8G", "#x", "#1,#2", "colour=red", "name=\"open"}) {
+    for (const char* bad : {"mem>=lots", "mem>=1.2.3G", "mem>=.G", "mem<8G", "#x", "#1,#2",
+                            "colour=red", "name=\"open"}) {
         EXPECT_ERROR(ArgumentError, clinch::select_device(bad), "bad term");
         EXPECT_FALSE(clinch::available(bad));
     }
