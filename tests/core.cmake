@@ -26,4 +26,20 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_compile_definitions(core_tests PRIVATE EXIT_HOST="$<TARGET_FILE:exit_host>"
                              EXIT_PLUGIN="$<TARGET_FILE:exit_plugin>")
   add_dependencies(core_tests exit_host exit_plugin)
+
+  # The driver layer once more, with the branches that it takes on Android.
+  file(GLOB driver_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/driver/*.cpp)
+  add_executable(android_host driver/android/host.cpp ${driver_sources})
+  add_library(android_pixel MODULE driver/android/pixel.cpp)
+  foreach(target android_host android_pixel)
+    clinch_own_target(${target})
+    target_compile_options(${target} PRIVATE -O0)
+    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  endforeach()
+  target_compile_definitions(android_host PRIVATE __ANDROID__)
+  target_include_directories(android_host PRIVATE $<TARGET_PROPERTY:clinch,INCLUDE_DIRECTORIES>)
+  target_compile_definitions(android_pixel PRIVATE BEHIND="$<TARGET_FILE:fake_old_loader>")
+  target_compile_definitions(core_tests PRIVATE ANDROID_HOST="$<TARGET_FILE:android_host>"
+                             ANDROID_PIXEL="$<TARGET_FILE:android_pixel>")
+  add_dependencies(core_tests android_host android_pixel)
 endif()

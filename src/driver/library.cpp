@@ -8,7 +8,7 @@
 #include <windows.h>
 #else
 #include <dlfcn.h>
-#ifdef __linux__
+#if defined(__linux__) && !defined(__ANDROID__)
 #include <link.h>
 #endif
 #endif
@@ -53,10 +53,11 @@ Library::Library(const std::string& name)
         absent_ = contains(name, "/") ? !std::filesystem::exists(name, ignored)
                                       : error_.starts_with(name + ":") ||
                                             contains(error_, "library " + name + ":") ||
+                                            contains(error_, '"' + name + "\" not found") ||
                                             contains(error_, "(no such file)");
         return;
     }
-#ifdef __linux__
+#if defined(__linux__) && !defined(__ANDROID__) // which has no dlinfo
     link_map* map = nullptr;
     if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0)
         path_ = map->l_name;

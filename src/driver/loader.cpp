@@ -18,6 +18,8 @@ constexpr std::array loader_names{"OpenCL.dll"};
 #elif defined(__APPLE__)
 constexpr std::array loader_names{"/System/Library/Frameworks/OpenCL.framework/OpenCL",
                                   "libOpenCL.1.dylib", "libOpenCL.dylib"};
+#elif defined(__ANDROID__)
+constexpr std::array loader_names{"libOpenCL.so"};
 #else
 constexpr std::array loader_names{"libOpenCL.so.1", "libOpenCL.so"};
 #endif
@@ -41,7 +43,7 @@ std::string chosen_library() {
 // Drivers that the loader may not know of, unless the user has chosen the drivers.
 std::vector<std::string> unregistered_drivers() {
     std::vector<std::string> names;
-#ifdef __linux__
+#if defined(__linux__) && !defined(__ANDROID__)
     if (!(chosen_library() + environment("OCL_ICD_VENDORS") + environment("OPENCL_VENDOR_PATH"))
              .empty())
         return names;
@@ -51,6 +53,38 @@ std::vector<std::string> unregistered_drivers() {
     names.emplace_back("libnvidia-opencl.so.1");
 #endif
     return names;
+}
+
+// What to open, in order, until one works.
+std::vector<std::string> libraries_to_try() {
+    if (const auto chosen = chosen_library(); !chosen.empty())
+        return {chosen};
+    std::vector<std::string> names = unregistered_drivers();
+    names.insert(names.begin(), loader_names.begin(), loader_names.end());
+#ifdef __ANDROID__
+    // OpenCL is no part of Android, so each maker has its own name and place. An app gets a
+    // library by its bare name; a program started from a shell may need the path.
+    names.insert(names.end(), {"libOpenCL-pixel.so", "libOpenCL-car.so", "libGLES_mali.so",
+                               "libmali.so", "libPVROCL.so"});
+    for (const char* file : {"libOpenCL.so", "egl/libGLES_mali.so", "libPVROCL.so"})
+        for (const char* partition : {"/vendor", "/system/vendor", "/system"})
+            names.push_back(
+                fmt::format("{}/{}/{}", partition, sizeof(void*) == 8 ? "lib64" : "lib", file));
+#endif
+    return names;
+}
+
+// Google's libraries for Pixel phones and cars have to be switched on, and then give their
+// functions by name. Any other library exports them.
+void fill_from(const Library& library, Api& table) {
+    if (const auto enable = reinterpret_cast<void (*)()>(library.symbol("enableOpenCL")))
+        enable();
+    const auto by_name =
+        reinterpret_cast<void* (*)(const char*)>(library.symbol("loadOpenCLPointer"));
+    fill(table, [&](const char* name, int /*since*/) {
+        void* given = by_name != nullptr ? by_name(name) : nullptr;
+        return given != nullptr ? given : library.symbol(name);
+    });
 }
 
 cl_int append_platforms(Vendor::ListPlatforms list, std::vector<cl_platform_id>& all) {
@@ -104,11 +138,7 @@ struct Driver {
     Driver() {
         settle_in_process();
         const SignalGuard guard;
-        std::vector<std::string> names = unregistered_drivers();
-        names.insert(names.begin(), loader_names.begin(), loader_names.end());
-        if (const auto chosen = chosen_library(); !chosen.empty())
-            names = {chosen};
-        for (const auto& name : names) {
+        for (const auto& name : libraries_to_try()) {
             const std::string outcome = open(name);
             status.message += (status.message.empty() ? "" : "\n") + outcome;
             if (status.state == DriverState::loaded)
@@ -127,7 +157,7 @@ struct Driver {
         }
         if (!library)
             return fmt::format("{}: cannot be loaded: {}", name, library.error());
-        fill(table, [&](const char* symbol, int) { return library.symbol(symbol); });
+        fill_from(library, table);
         const char* missing = first_missing(table);
         if (missing == nullptr) {
             check_optional_slots(table);
