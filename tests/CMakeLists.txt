@@ -18,6 +18,10 @@ target_link_libraries(clinch_test_support PUBLIC clinch::clinch GTest::gtest Thr
 target_compile_definitions(clinch_test_support PUBLIC
   FAKE_DRIVER="$<TARGET_FILE:fake_driver>" FAKE_OLD_LOADER="$<TARGET_FILE:fake_old_loader>"
   SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# EMULATOR goes before a built program in a shell's command.
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+target_compile_definitions(clinch_test_support PUBLIC EMULATOR="${emulator}"
+                           CROSS_BUILT=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 add_dependencies(clinch_test_support fake_driver fake_old_loader)
 if(rapidcheck_FOUND)
   target_link_libraries(clinch_test_support PUBLIC rapidcheck)

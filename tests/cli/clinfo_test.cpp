@@ -74,8 +74,8 @@ std::vector<RawDevice> devices_of_clinfo(const std::string& output) {
 }
 
 TEST(ToolInfo, HasEveryKeyAndValueOfClinfo) {
-    if (!has_program("clinfo"))
-        GTEST_SKIP() << "no clinfo";
+    if (cross_built || !has_program("clinfo"))
+        GTEST_SKIP() << "no clinfo that sees the same drivers";
     // Otherwise PoCL derives its limits from the memory that the machine has at that moment.
     const Environment steady{{"POCL_MEMORY_LIMIT", "1"}, {"CLINCH_DRIVER", ""}};
     const auto theirs = devices_of_clinfo(run({"clinfo", "--raw"}, steady).out);

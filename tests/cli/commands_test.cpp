@@ -41,7 +41,8 @@ TEST(ToolUsage, WrongUsageExitsWithTwo) {
 }
 
 TEST(ToolUsage, AFullDiskIsAProblem) {
-    EXPECT_TRUE(ended(run({"sh", "-c", "'" TOOL "' error -54 >/dev/full"}), 1, {"cannot write"}));
+    EXPECT_TRUE(
+        ended(run({"sh", "-c", EMULATOR " '" TOOL "' error -54 >/dev/full"}), 1, {"cannot write"}));
 }
 
 TEST(ToolUsage, ColourOnlyOnATerminalThatWantsIt) {
@@ -53,8 +54,9 @@ TEST(ToolUsage, ColourOnlyOnATerminalThatWantsIt) {
     const auto on_terminal = [](const std::string& no_color) {
         Environment environment = fake_machine();
         environment.insert(environment.end(), {{"TERM", "xterm"}, {"NO_COLOR", no_color}});
-        return run({"sh", "-c", "script -qec \"'" TOOL "' info\" /dev/null </dev/null"},
-                   environment);
+        return run(
+            {"sh", "-c", "script -qec \"" EMULATOR " '" TOOL "' info\" /dev/null </dev/null"},
+            environment);
     };
     EXPECT_TRUE(ended(on_terminal(""), 0, {"Fake GPU", "\x1b["}));
     const Outcome plain = on_terminal("1");

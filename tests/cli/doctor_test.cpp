@@ -12,6 +12,8 @@ using namespace testing_support;
 class Doctor : public testing::Test {
 protected:
     void SetUp() override {
+        if (!std::string_view(EMULATOR).empty())
+            GTEST_SKIP() << "the doctor cannot start itself under an emulator";
         if (dlopen("libOpenCL.so.1", RTLD_LAZY) == nullptr)
             GTEST_SKIP() << "no OpenCL loader";
     }
@@ -22,7 +24,7 @@ protected:
 
     // The machine's own .icd file of a vendor, or an empty string.
     std::string borrow(const std::string& name) const {
-        const std::string text = read_file("/etc/OpenCL/vendors/" + name + ".icd");
+        const std::string text = installed_icd(name);
         return text.empty() ? "" : enlist(name, text);
     }
 

@@ -224,6 +224,8 @@ TEST(Loader, APrivilegedProcessTakesNoPathFromItsEnvironment) {
         std::fflush(nullptr);
         std::_Exit(HasFailure() ? 1 : 0); // a leak checker may not inspect such a process
     }
+    if (!std::string_view(EMULATOR).empty())
+        GTEST_SKIP() << "the kernel would start the emulator, and not this program";
     if (geteuid() != 0)
         GTEST_SKIP() << "only root can take another group";
     const TempDir folder;
@@ -289,12 +291,12 @@ TEST(Loader, APreloadedLibraryComesFirst) {
 
 TEST(Loader, ABadDriverBesideARealOneDoesNoHarm) {
     IN_NEW_PROCESS();
-    if (!std::filesystem::exists("/etc/OpenCL/vendors/pocl.icd"))
+    if (installed_icd("pocl").empty())
         GTEST_SKIP() << "no PoCL";
     const TempDir vendors;
     vendors.write("a.icd", FAKE_DRIVER "\n");
     vendors.write("b.icd", "/no/such/driver.so\n");
-    vendors.write("c.icd", read_file("/etc/OpenCL/vendors/pocl.icd"));
+    vendors.write("c.icd", installed_icd("pocl"));
     use_fake(R"({"platforms":[{"devices":[]},{"list_error":-5},{"devices":[{"silent":[4098]}]}]})");
     for (const char* name : {"CLINCH_DRIVER", "OCL_ICD_FILENAMES"})
         set_env(name, "");

@@ -89,6 +89,10 @@ Outcome run(const std::vector<std::string>& command, const Environment& environm
         line +=
             value.empty() ? "unset " + name + "; " : "export " + name + '=' + quoted(value) + "; ";
     line += "exec ";
+    // The system may not know how to start the programs that were built along with this one.
+    if (std::error_code ignored; fs::equivalent(fs::path(command[0]).parent_path(),
+                                                fs::path(own_path()).parent_path(), ignored))
+        line += EMULATOR " ";
 #endif
     for (const auto& word : command)
         line += quoted(word) + ' ';
@@ -120,6 +124,10 @@ void adopt_rerun() {
     if (mentions(outcome.out, {"[  SKIPPED ]"}))
         GTEST_SKIP() << "in its own process";
     ASSERT_TRUE(mentions(outcome.out, {"[  PASSED  ] 1 test"}));
+}
+
+std::string installed_icd(const std::string& vendor) {
+    return cross_built ? "" : read_file("/etc/OpenCL/vendors/" + vendor + ".icd");
 }
 
 bool loader_is_ocl_icd() {

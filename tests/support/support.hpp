@@ -57,6 +57,11 @@ bool is_rerun();
 // Reruns the test and takes its result over.
 void adopt_rerun();
 
+// Whether the tests were built for another system, and so cannot load this machine's drivers.
+inline constexpr bool cross_built = CROSS_BUILT;
+// The text of the machine's .icd file of a vendor; empty if there is none that the tests can use.
+std::string installed_icd(const std::string& vendor);
+
 // Whether the system's OpenCL loader is ocl-icd, whose variables differ from those of Khronos's.
 bool loader_is_ocl_icd();
 
