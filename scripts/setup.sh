@@ -35,6 +35,27 @@ build() {
     cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${targets[@]+"${targets[@]}"}
 }
 
+cross_packages=(cmake ninja-build googletest opencl-c-headers libfmt-dev nlohmann-json3-dev
+                libxxhash-dev libcli11-dev)
+
+# Configures build/NAME with the toolchain file cmake/TOOLCHAIN.cmake, unoptimised, and builds the
+# targets: cross_build NAME TOOLCHAIN TARGET... It needs the cross_packages.
+cross_build() {
+    local build=$PWD/build/$1 toolchain=$PWD/cmake/$2.cmake name options=()
+    # One unit for each target is quickest, but MinGW's linker takes minutes over so large an object.
+    [[ $2 == mingw ]] || options+=(-DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+    # The dependencies are portable headers, but their folder is full of this system's own.
+    mkdir -p "$build/headers"
+    ln -sf /usr/include/{CL,fmt,nlohmann,CLI,xxhash.h} "$build/headers"
+    for name in OPENCL FMT JSON XXHASH CLI11; do options+=("-DCLINCH_${name}_HEADERS=$build/headers"); done
+    if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+    cmake -B "$build" -G Ninja --log-level=WARNING --toolchain "$toolchain" "${options[@]}" \
+        -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest -DBUILD_GMOCK=OFF \
+        -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0 -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
+        -DCMAKE_UNITY_BUILD=ON -DCLINCH_BUILD_EXAMPLES=OFF
+    cmake --build "$build" --target "${@:3}"
+}
+
 # Installs PoCL if the machine has no OpenCL device. Takes the path of the tool.
 ensure_device() {
     [[ $(CLINCH_DEVICE='' "$1" devices --json 2>/dev/null) == *'"default": true'* ]] ||
