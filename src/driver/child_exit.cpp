@@ -6,12 +6,12 @@
 #include <span>
 
 #ifdef __GLIBC__
-#include <cxxabi.h>
 #include <link.h>
 #include <unistd.h>
 
-// Under another name, since the compiler may have declared it already.
+// Under other names, since the compiler or the C++ library may have declared them already.
 extern "C" [[gnu::visibility("hidden")]] void* clinch_dso_handle __asm__("__dso_handle");
+extern "C" void clinch_cxa_finalize(void* dso_handle) __asm__("__cxa_finalize");
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -28,7 +28,7 @@ namespace {
         auto* words = reinterpret_cast<void**>(start - (start % sizeof(void*)));
         for (std::size_t i = 0; i < segment.p_filesz / sizeof(void*); ++i)
             if (words[i] == &words[i])
-                abi::__cxa_finalize(words[i]);
+                clinch_cxa_finalize(words[i]);
     }
 }
 
@@ -42,7 +42,7 @@ void end_child(int status) noexcept {
             return 1;
         },
         &program);
-    abi::__cxa_finalize(static_cast<void*>(&clinch_dso_handle));
+    clinch_cxa_finalize(static_cast<void*>(&clinch_dso_handle));
     run_handlers_of(program);
     std::cout.flush();
     std::clog.flush();
