@@ -12,7 +12,7 @@ namespace {
 // Builds and runs in a fresh context, and says whether that took a build from source.
 bool compiles(const std::string& tail = "", const clinch::BuildOptions& options = {},
               const char* device = "") {
-    const long before = fake_count("clCreateProgramWithSource");
+    const auto before = fake_count("clCreateProgramWithSource");
     const clinch::Engine engine(device);
     const auto data = engine.upload(std::vector{1});
     const auto increment =

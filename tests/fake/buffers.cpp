@@ -68,11 +68,11 @@ void add_buffer_functions(cl_icd_dispatch& table) {
     table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* host,
                               cl_int* code) {
         return create<cl_mem>("clCreateBuffer", context, code, [&](Object& buffer) {
-            long& used = state().counts["bytes"];
+            auto& used = state().counts["bytes"];
             if (static_cast<cl_ulong>(used) + size >
                 buffer.device->answers.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE))
                 return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-            used += static_cast<long>(size);
+            used += static_cast<std::int64_t>(size);
             state().counts["pinned"] +=
                 (flags & CL_MEM_ALLOC_HOST_PTR) != 0 ? static_cast<long>(size) : 0;
             buffer.bytes = host != nullptr ? std::string(static_cast<char*>(host), size)

@@ -75,7 +75,7 @@ EXPORT void fake_fail(const char* function, long skip, long times, cl_int code) 
 }
 
 // The calls of a function, or "live" handles, "event"s made and so on. Tests may set some.
-EXPORT long* fake_count(const char* name) {
+EXPORT std::int64_t* fake_count(const char* name) {
     const std::scoped_lock lock(fake::state().mutex);
     return &fake::state().counts[name];
 }
@@ -83,7 +83,7 @@ EXPORT long* fake_count(const char* name) {
 // The same under the driver's lock, for when other threads are at work.
 EXPORT long fake_get(const char* name) {
     const std::scoped_lock lock(fake::state().mutex);
-    return fake::state().counts[name];
+    return static_cast<long>(fake::state().counts[name]);
 }
 
 EXPORT void fake_set(const char* name, long value) {

@@ -114,9 +114,9 @@ struct State {
     std::recursive_mutex mutex;
     std::condition_variable_any changed;
     Settings settings;
-    std::map<std::string, long, std::less<>> counts; // of calls, and of what else happened
-    std::set<const Object*> mapped;                  // for writing
-    std::string failing;                             // a function, or "*" for any
+    std::map<std::string, std::int64_t, std::less<>> counts; // of calls, and of what else happened
+    std::set<const Object*> mapped;                          // for writing
+    std::string failing;                                     // a function, or "*" for any
     long countdown = 0, repeats = 0;
     cl_int failure = CL_SUCCESS;
 };

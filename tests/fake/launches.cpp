@@ -89,10 +89,10 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
             return CL_INVALID_WORK_GROUP_SIZE;
     }
     state().counts["group_width"] = group != nullptr ? static_cast<long>(group[0]) : 0;
-    state().counts["items"] += static_cast<long>(items);
-    if (long& largest = state().counts["largest_offset"]; offset != nullptr)
-        largest =
-            std::max(largest, static_cast<long>(*std::max_element(offset, offset + dimensions)));
+    state().counts["items"] += static_cast<std::int64_t>(items);
+    if (auto& largest = state().counts["largest_offset"]; offset != nullptr)
+        largest = std::max(
+            largest, static_cast<std::int64_t>(*std::max_element(offset, offset + dimensions)));
     Job job = job_of(*object(kernel), offset != nullptr ? offset[0] : 0, size[0]);
     job.nanoseconds = static_cast<long>(items) * (group == nullptr ? 8 : group[0] == 8 ? 1 : 4);
     return enqueue({queue, count, waits, event}, std::move(job));

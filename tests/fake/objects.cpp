@@ -242,7 +242,7 @@ cl_int release(Object* o) {
     --state().counts["live"];
     state().mapped.erase(o);
     state().counts["bytes"] -=
-        o->answers.contains(CL_MEM_SIZE) ? static_cast<long>(o->bytes.size()) : 0;
+        o->answers.contains(CL_MEM_SIZE) ? static_cast<std::int64_t>(o->bytes.size()) : 0;
     if (o->on_release)
         o->on_release();
     if (o->parent != nullptr)

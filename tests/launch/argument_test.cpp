@@ -211,7 +211,7 @@ TEST(FakeCalls, APlainLaunchMakesNoEventAndSetsOnlyWhatChanged) {
     const clinch::Engine engine;
     const auto k = engine.build("kernel void k(global int* a, int b) {}").kernel("k");
     const auto data = engine.buffer<int>(1);
-    const long before = fake_count("*");
+    const auto before = fake_count("*");
     for (int i = 0; i < 10; ++i)
         k(1000, data, i);
     EXPECT_EQ(fake_count("clSetKernelArg"), 11);

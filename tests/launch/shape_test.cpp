@@ -11,7 +11,7 @@ TEST(FakeShapes, TheBestIsLearnedRememberedAndCanBeTurnedOff) {
         const clinch::Engine engine;
         const auto k =
             engine.build("kernel void k(global int* d) { d[get_global_id(0)] = 1; }").kernel("k");
-        const long waits = fake_count("clWaitForEvents");
+        const auto waits = fake_count("clWaitForEvents");
         for (int i = 0; i < launches; ++i)
             k(range, nullptr);
         EXPECT_EQ(fake_count("clWaitForEvents"), waits);
@@ -19,7 +19,7 @@ TEST(FakeShapes, TheBestIsLearnedRememberedAndCanBeTurnedOff) {
     };
     EXPECT_EQ(width_after(5, Range(1024, 1024)), 0) << "a few launches see no trial";
     EXPECT_EQ(width_after(50, Range(1024, 1024)), 8);
-    const long events = fake_count("event");
+    const auto events = fake_count("event");
     EXPECT_EQ(width_after(1, Range(1024, 1024)), 8);
     EXPECT_EQ(width_after(50, Range(1024, 1024).local(2, 2)), 2);
     EXPECT_EQ(fake_count("event"), events);

@@ -41,8 +41,8 @@ Function* fake_function(const char* name) {
 #endif
 }
 
-inline long& fake_count(const char* name) {
-    return *fake_function<long*(const char*)>("fake_count")(name);
+inline std::int64_t& fake_count(const char* name) {
+    return *fake_function<std::int64_t*(const char*)>("fake_count")(name);
 }
 
 // A count, while other threads are at work.
