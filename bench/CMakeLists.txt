@@ -11,4 +11,5 @@ endfunction()
 
 clinch_add_benchmark(bench_warm warm.cpp)
 clinch_add_benchmark(bench_cold cold.cpp)
+clinch_add_benchmark(bench_patterns patterns.cpp)
 include(algorithms.cmake)

@@ -26,6 +26,7 @@ struct Members {
 };
 
 static_assert(!std::is_constructible_v<clinch::Engine, int> &&
+              !std::is_convertible_v<int, clinch::Engine> &&
               !std::is_convertible_v<clinch::Kernel, bool>);
 
 } // namespace
@@ -63,13 +64,14 @@ TEST_F(EmptyHandles, NameTheCallersLine) {
     EXPECT_ERROR(ArgumentError, m.download.get(), here, "Download is empty");
     EXPECT_ERROR(ArgumentError, m.program.kernel("k"), here, "Program");
     EXPECT_ERROR(ArgumentError, engine().link({m.compiled}), here, "Compiled is empty");
+    EXPECT_ERROR(ArgumentError, m.program.driver_binary(), here, "Program");
     EXPECT_ERROR(ArgumentError, m.kernel(1), here, "Kernel is empty");
     EXPECT_ERROR(ArgumentError, m.image.fill({}), here, "Image is empty");
     EXPECT_ERROR(ArgumentError, m.pool.trim(), here, "Pool is empty");
     EXPECT_ERROR(ArgumentError, (void)clinch::Engine(m.device), here, "Device is empty");
     EXPECT_ERROR(ArgumentError, clinch::Queue(m.context, engine().device()), here, "Context");
     EXPECT_ERROR(ArgumentError, (void)engine().buffer<int>(1).on(m.queue), here, "Queue");
-    EXPECT_ERROR(ArgumentError, engine().queue().wait_for({m.event}), "Event");
+    EXPECT_ERROR(ArgumentError, engine().queue().wait_for({m.event}), here, "Event");
     EXPECT_ERROR(ArgumentError, kernel(1, m.sampler), "Sampler is empty");
     EXPECT_ERROR(ArgumentError, m.device.info<CL_DEVICE_NAME>(), "Device is empty");
 }
@@ -78,12 +80,15 @@ TEST_F(EmptyHandles, TakeAValueLaterAndLetItGo) {
     Members m;
     m.engine = engine();
     m.program = m.engine.build("kernel void k(global int* d) { *d = 4; }");
+    EXPECT_FALSE(m.program.driver_binary().empty());
     m.kernel = m.program.kernel("k");
     m.buffer = m.engine.buffer<int>(1);
     m.event = m.kernel.enqueue(1, m.buffer);
     m.download = m.buffer.download_async();
     EXPECT_TRUE(m.engine && m.program && m.kernel && m.buffer && m.event && m.download);
-    EXPECT_EQ(m.download.get()[0], 4);
+    auto taken = std::move(m.download);
+    EXPECT_EQ(taken.get()[0], 4);
+    EXPECT_ERROR(ArgumentError, m.download.get(), "Download is empty");
     m.gate = clinch::UserEvent(m.engine.context());
     m.event = m.kernel.after({m.gate}).enqueue(1, m.buffer);
     m.gate = {};

@@ -27,7 +27,8 @@ public:
     /// On a raw queue. The caller keeps their own reference.
     explicit Engine(cl_command_queue raw, Caller caller = {}) : queue_(Queue::adopt(raw, caller)) {}
     /// An empty handle, which tests false.
-    Engine(std::nullptr_t) noexcept {}
+    template <std::same_as<std::nullptr_t> Null>
+    Engine(Null) noexcept {}
     /// A lone number means nothing: give a selector, or a platform's and a device's index.
     template <std::integral Number>
     explicit Engine(Number, Caller = {}) = delete;

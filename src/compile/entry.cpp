@@ -31,9 +31,9 @@ std::string type_in_entry(const Parameter& p) {
 
 } // namespace
 
-std::optional<Entry> entry_with_offsets(const std::string& symbol, const Signature& signature,
-                                        const std::array<std::size_t, 3>& group) {
-    Entry entry{"clinch_entry_" + symbol, signature, ""};
+std::optional<EntryKernel> entry_with_offsets(const std::string& symbol, const Signature& signature,
+                                              const std::array<std::size_t, 3>& group) {
+    EntryKernel entry{"clinch_entry_" + symbol, signature, ""};
     std::vector<std::string> parameters, offsets, arguments;
     // The driver's spellings are what the source's macros expanded to, and must not expand again.
     std::set<std::string> words{symbol, "void", "ulong"};

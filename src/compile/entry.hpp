@@ -6,7 +6,7 @@
 
 namespace clinch::inline v1::detail {
 
-struct Entry {
+struct EntryKernel {
     std::string name;
     // The kernel's own, and then for each pointer to global memory the bytes to add to it.
     Signature signature;
@@ -15,7 +15,7 @@ struct Entry {
 
 // Nothing if the kernel has no such pointer, or a parameter cannot be spelled. `symbol` is the
 // driver's name for it, and `group` the size that it requires, or zeros.
-std::optional<Entry> entry_with_offsets(const std::string& symbol, const Signature& signature,
-                                        const std::array<std::size_t, 3>& group);
+std::optional<EntryKernel> entry_with_offsets(const std::string& symbol, const Signature& signature,
+                                              const std::array<std::size_t, 3>& group);
 
 } // namespace clinch::inline v1::detail

@@ -82,6 +82,11 @@ struct Habits {
     bool single_threaded = false;
     // A sum of ExitFault.
     unsigned exit_faults = 0;
+
+    // Whether a mapping leaves the other bytes of a whole buffer free for commands.
+    bool maps_bytes_alone() const {
+        return sub_buffers == SubBuffers::kernels_only || sub_buffers == SubBuffers::unsafe;
+    }
 };
 
 Habits habits_of(const Platform& platform);

@@ -53,7 +53,7 @@ void detail::refuse_empty(cl_int code, Caller caller) {
     case CL_INVALID_DEVICE: kind = "Device"; break;
     case CL_INVALID_CONTEXT: kind = "Context or Pool"; break;
     case CL_INVALID_COMMAND_QUEUE: kind = "Queue or Engine"; break;
-    case CL_INVALID_EVENT: kind = "Event or Download"; break;
+    case CL_INVALID_EVENT: kind = "Event, UserEvent or Download"; break;
     case CL_INVALID_PROGRAM: kind = "Program or Compiled"; break;
     case CL_INVALID_KERNEL: kind = "Kernel"; break;
     case CL_INVALID_MEM_OBJECT: kind = "Image"; break;

@@ -51,7 +51,7 @@ std::size_t alignment_for_all(std::string_view text) {
 }
 
 // The size of the type that the address space at this place goes with, if that is a built-in type
-// or a name for one in the signature.
+// or a name for one in the signature. A pointer to void becomes any other without a word.
 std::optional<std::size_t> size_beside(const std::vector<Token>& tokens, std::size_t at,
                                        const Signature& signature, const Outline& outline) {
     const auto is_qualifier = [](const Token& token) {
@@ -69,8 +69,8 @@ std::optional<std::size_t> size_beside(const std::vector<Token>& tokens, std::si
         return sizeof(cl_long);
     if (outline.macros.contains(name))
         return std::nullopt;
-    if (const auto builtin = find_builtin(name); builtin || name == "void")
-        return builtin ? builtin->size : 1;
+    if (const auto builtin = find_builtin(name))
+        return builtin->size;
     const auto known = std::ranges::find(signature, name, &Parameter::type_name);
     return known != signature.end() && known->base < Base::record ? std::optional(known->size)
                                                                   : std::nullopt;
@@ -102,6 +102,7 @@ std::size_t alignment_needed(std::string_view kernel, const Signature& signature
             const Token& token = piece->tokens[at];
             needed = std::max(needed, alignment_for(token));
             of_pointers = std::max(of_pointers, alignment_beyond_types(token));
+            plain = plain && (token != "typedef" || piece == &outline->rest); // it may hide another
             if (!is_one_of(token.text, {"global", "__global", "constant", "__constant"}))
                 continue;
             const auto size = size_beside(piece->tokens, at, signature, *outline);

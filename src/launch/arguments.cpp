@@ -84,7 +84,9 @@ public:
             need(p.kind == Takes::sampler);
             sampler();
             break;
-        default: reject(CL_INVALID_ARG_VALUE, "`unbound` belongs in bind(), not in a launch");
+        default:
+            reject(CL_INVALID_ARG_VALUE,
+                   "it is not set; `unbound` belongs in bind(), not in a launch");
         }
     }
 

@@ -1,6 +1,7 @@
 // The entries of a program: a second build of its source, in which each kernel has a twin that
 // takes a slice as its whole buffer and an offset.
 #include "compile/entry.hpp"
+#include "driver/exit.hpp"
 #include "driver/fail.hpp"
 #include "launch/limits.hpp"
 #include "queue/recorder.hpp"
@@ -8,8 +9,8 @@
 namespace clinch::inline v1::detail {
 namespace {
 
-std::optional<Entry> entry_for(Module& module, const std::string& name, const Signature& signature,
-                               Caller caller) {
+std::optional<EntryKernel> entry_for(Module& module, const std::string& name,
+                                     const Signature& signature, Caller caller) {
     const auto handle = module.create_kernel(name, caller);
     return entry_with_offsets(
         module.symbol_of(name), signature,
@@ -20,7 +21,8 @@ std::optional<Entry> entry_for(Module& module, const std::string& name, const Si
 // kernel requires a size of sub-group.
 std::unique_ptr<Module> build_entries(Module& module, Caller caller) {
     const Unit* source = module.unit();
-    if (source == nullptr || module.has_state() || contains(source->text, "reqd_sub_group_size"))
+    if (source == nullptr || compiler_gone() || module.has_state() ||
+        contains(source->text, "reqd_sub_group_size"))
         return nullptr;
     Unit unit = *source;
     unit.flags += " -w";

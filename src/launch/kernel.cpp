@@ -116,6 +116,16 @@ Kernel Kernel::bind(const Arguments& args) const {
     });
 }
 
+Kernel Kernel::with(std::size_t index, const Argument& argument, Caller caller) const {
+    if (index >= state_.follow(caller).instance->core.signature.size())
+        detail::refuse(CL_INVALID_ARG_INDEX, caller, "kernel {} has no parameter at index {}",
+                       signature(), index);
+    return changed(*state_, [&](detail::KernelState& state) {
+        state.bound.resize(std::max(state.bound.size(), index + 1));
+        state.bound[index] = argument;
+    });
+}
+
 Kernel Kernel::on(const Queue& queue, Caller caller) const {
     detail::require_same_context(state_.follow(caller).queue, queue, "moving a kernel to a queue",
                                  caller);
@@ -158,7 +168,9 @@ std::vector<KernelParameter> Kernel::parameters() const {
     for (const detail::Parameter& p : state_->instance->core.signature) {
         const AddressSpace space = spaces.at(static_cast<std::size_t>(p.kind));
         std::string type(p.base < Base::record ? detail::builtin_type(p.base, p.lanes).name
-                                               : p.type_name());
+                                               : p.type_name().substr(0, p.type_name().find('[')));
+        if (p.base == Base::any && p.size != 0) // the probe found a typedef of it
+            type = "void";
         if (space == AddressSpace::image || space == AddressSpace::sampler)
             type = space == AddressSpace::image ? p.image_type() : "sampler_t";
         all.push_back({p.name, space, std::move(type), p.base == Base::any ? 0 : p.size,

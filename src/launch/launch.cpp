@@ -147,6 +147,9 @@ Kernel::launch(const Launch& range, std::span<const detail::Arg> args, bool want
     const auto trial = shape(kernel, work);
     if (!kernel.after.empty())
         command.after = kernel.after;
+    // PoCL frees a sampler under the commands that use it.
+    if (const auto& extras = work.settings.extras; extras && !extras->samplers.empty())
+        command.keep = std::make_shared<const decltype(extras->samplers)>(extras->samplers);
     command.want_event = want_event || trial;
     command.beside_raw = work.shared && kernel.reached.empty();
     command.lend(work);

@@ -42,7 +42,9 @@ bool serves_builtin(const TypeInfo& host, const Parameter& p, bool by_value) {
         (is_undescribed(host) ||
          (p.lanes == 3 && consists_of(host, p.base) && described_bytes(host) == triple)))
         return true;
-    // Behind a pointer, an array serves as its vectors or structs do.
+    if (by_value && p.lanes == 3 && host.size == triple && is_undescribed(host))
+        return true;
+    // Behind a pointer, an array or a struct serves as its vectors or structs do.
     if (!by_value && host.element != nullptr && host.element->size == p.size &&
         serves_builtin(*host.element, p, false))
         return true;
@@ -50,6 +52,9 @@ bool serves_builtin(const TypeInfo& host, const Parameter& p, bool by_value) {
         return false;
     if (by_value) // three numbers are padded
         return host.size == p.size || (p.lanes == 3 && host.size == triple);
+    if (!host.fields.empty() &&
+        std::ranges::all_of(host.fields, [&](const Field& f) { return f.type->size == p.size; }))
+        return true;
     const bool is_scalar = host.base != Base::record && host.lanes == 1;
     return host.size == p.size || p.lanes == 1 || (is_scalar && p.lanes != 3);
 }

@@ -59,8 +59,9 @@ private:
     }
 
     bool is_aligned_for(std::size_t index, const BufferState& buffer) const {
+        // A driver may work on a copy of wrapped memory, so both parts must be aligned.
         const std::uintptr_t address =
-            buffer.memory->lent() + (buffer.is_aligned() ? 0 : buffer.offset);
+            buffer.memory->lent() | (buffer.is_aligned() ? 0 : buffer.offset);
         if (address % widest_alignment == 0)
             return true;
         if (core_.alignment == 0)
@@ -118,29 +119,19 @@ private:
                                                   sizeof(cl_ulong), offsets[i], nullptr, true});
     }
 
-    // Copying back would erase what the kernel wrote to the same bytes in any other way. Buffers
-    // that overlap share their copy, but an image cannot.
-    void check_images(std::vector<bool> copied) const {
-        std::vector<const BufferState*> written(args_.size());
-        for (std::size_t i = 0; i < args_.size(); ++i) {
-            const auto* image = args_[i].kind == Arg::Kind::image
-                                    ? static_cast<const ImageState*>(args_[i].data)
-                                    : nullptr;
-            if (core_.signature[i].writes)
-                written[i] = image != nullptr ? image->backing.get() : buffer_at(i);
-            copied[i] = copied[i] || (image != nullptr && image->stand_in);
-        }
+    void check_images(const std::vector<bool>& copied) const {
+        std::vector<Writer> writers(args_.size());
         for (std::size_t i = 0; i < args_.size(); ++i)
-            for (std::size_t other = 0; args_[i].kind == Arg::Kind::image && other < args_.size();
-                 ++other)
-                if (other != i && written[i] != nullptr && written[other] != nullptr &&
-                    (copied[i] || copied[other]) && written[i]->overlap(*written[other]))
-                    reject_argument(core_, i, CL_INVALID_ARG_VALUE,
-                                    fmt::format("on {} this image or argument {} lies over a copy "
-                                                "of its memory, so the two may not write the same "
-                                                "bytes",
-                                                kernel_.queue.device().name(), other + 1),
-                                    caller_);
+            if (core_.signature[i].writes)
+                writers[i] = args_[i].kind == Arg::Kind::image
+                                 ? Writer::of(*static_cast<const ImageState*>(args_[i].data))
+                                 : Writer{buffer_at(i), copied[i]};
+        if (const auto clash = find_clash(writers))
+            reject_argument(core_, clash->first, CL_INVALID_ARG_VALUE,
+                            fmt::format("on {} this image or argument {} lies over a copy of its "
+                                        "memory, so the two may not write the same bytes",
+                                        kernel_.queue.device().name(), clash->second + 1),
+                            caller_);
     }
 
     const KernelState& kernel_;

@@ -283,6 +283,11 @@ const Queue& Program::queue() const {
 
 std::string Program::log() const { return state_->module.log(); }
 
+std::string Program::driver_binary(Caller caller) const {
+    const detail::Module& module = state_.follow(caller).module;
+    return binary_of(module.target, module.handle(), caller);
+}
+
 std::vector<std::byte> Program::binary(Caller caller) const {
     detail::require_driver(caller);
     const std::string saved = state_.follow(caller).module.save(caller);

@@ -64,7 +64,7 @@ RawBuffer RawBuffer::upload(const Queue& queue, const void* data, Elements n, Me
     return buffer;
 }
 
-RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, MemoryFlags flags,
+RawBuffer RawBuffer::wrap(const Queue& queue, const HostMemory& host, Elements n, MemoryFlags flags,
                           Caller caller) {
     const std::size_t bytes = allocation_size(queue, n, flags, caller);
     if (!lets_host_write(flags.extra) || (flags.extra & CL_MEM_HOST_WRITE_ONLY) != 0)
@@ -74,6 +74,7 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, MemoryFlag
         return view(queue, nullptr, 0, 0);
     // A device with memory of its own works on a copy anyway. Clinch makes that itself, since
     // NVIDIA's driver corrupts the heap when threads use such buffers.
+    void* data = host.data;
     const bool mirrors = queue.device().kind() == DeviceKind::discrete_gpu;
     const auto in_place = [&] {
         auto storage = std::make_shared<Storage>(
@@ -89,6 +90,7 @@ RawBuffer RawBuffer::wrap(const Queue& queue, void* data, Elements n, MemoryFlag
     Memory& memory = *buffer.state->memory;
     memory.wraps_host = queue;
     memory.host = static_cast<std::byte*>(data);
+    memory.host_owner = host.owner;
     memory.mirrors = mirrors;
     memory.first_writes =
         writes_so_far(*state_of(queue.context()).scheduler, *memory.storage->history);

@@ -90,8 +90,7 @@ void copy_directly(const Transfer& transfer, Steps& steps) {
 Errand through_a_mapping(const Transfer& transfer, const Queue& queue) {
     const Habits& habits = habits_of(queue.device());
     const bool slow = transfer.shape != Transfer::Shape::run && habits.moves_boxes_slowly;
-    if (queue.device().kind() != DeviceKind::cpu ||
-        habits.sub_buffers != SubBuffers::kernels_only ||
+    if (queue.device().kind() != DeviceKind::cpu || !habits.maps_bytes_alone() ||
         !(slow || (transfer.bytes() >= least_to_share && usable_cores() > 1)))
         return {};
     return [transfer](Steps& steps) { copy_directly(transfer, steps); };

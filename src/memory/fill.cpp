@@ -59,6 +59,11 @@ void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind,
                 pattern_step(steps, place.handle(), place.offset + bytes - tail, tail, pattern,
                              quickest);
         };
+    } else if (!buffer.memory->host_writes) {
+        const auto open = RawBuffer::allocate(buffer.queue, {bytes, 1}, {}, false, caller);
+        fill_buffer(*open.state, element, kind, caller);
+        open.copy_to({std::make_shared<BufferState>(buffer)}, 1, caller);
+        return;
     } else {
         // Drivers take no other sizes of pattern: write a block of elements, and keep doubling it.
         const auto seed = std::make_shared<std::string>(element);

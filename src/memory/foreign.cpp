@@ -19,10 +19,13 @@ public:
         : handles(named.size()), queue_(queue), caller_(caller) {
         std::vector<Demand> demands;
         std::vector<cl_mem*> targets;
+        std::vector<Writer> writers;
         for (std::size_t i = 0; i < named.size(); ++i) {
             const MemoryUse& use = named[i];
             if (use.image) {
                 handles[i] = lend_image(state_of(use.image), use.writes);
+                if (use.writes)
+                    writers.push_back(Writer::of(state_of(use.image)));
             } else if (use.buffer.bytes() != 0) {
                 const BufferState& buffer = *use.buffer.state;
                 check_usable(buffer, use.writes);
@@ -33,11 +36,16 @@ public:
             }
         }
         copies_ = make_copies(demands, queue, caller);
-        for (std::size_t i = 0; i < demands.size(); ++i)
-            (copies_[i].state ? *copies_[i].state : *demands[i].buffer)
-                .memory->settle(queue, caller);
-        for (std::size_t i = 0; i < demands.size(); ++i)
+        for (std::size_t i = 0; i < demands.size(); ++i) {
             *targets[i] = lend_buffer(demands[i], copies_[i].state.get());
+            if (demands[i].writes)
+                writers.push_back({demands[i].buffer, copies_[i].state != nullptr});
+        }
+        if (find_clash(writers))
+            refuse(CL_INVALID_MEM_OBJECT, caller,
+                   "on {} an image or a buffer here lies over a copy of its memory, so the two may "
+                   "not write the same bytes",
+                   queue.device().name());
     }
 
     std::vector<cl_mem> handles;
@@ -64,6 +72,7 @@ private:
         if (copy != nullptr)
             stand_ins.add(*demand.buffer, *copy, demand.writes, uses, caller_);
         const BufferState& lent = copy != nullptr ? *copy : *demand.buffer;
+        lent.memory->settle(queue_, caller_);
         const StoragePointer storage = with_handle(lent, caller_);
         if (!storage)
             refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller_,
@@ -96,7 +105,9 @@ cl_mem& Foreign::handle_of(const MemoryUse& wanted) {
         if (use.image || wanted.image)
             return use.image.native() == wanted.image.native();
         return use.buffer.bytes() == wanted.buffer.bytes() &&
-               (use.buffer.bytes() == 0 || use.buffer.overlap(wanted.buffer) == 0);
+               (use.buffer.bytes() == 0 ||
+                (use.buffer.state->memory == wanted.buffer.state->memory &&
+                 use.buffer.state->offset == wanted.buffer.state->offset));
     };
     const auto place =
         static_cast<std::size_t>(std::ranges::find_if(uses_, is_wanted) - uses_.begin());
@@ -112,6 +123,8 @@ Event enqueue_foreign(const Queue& queue, std::string_view name, const std::vect
     using namespace detail;
     require_launch(caller);
     QueueState& given = state_of(queue, caller);
+    if (!enqueue)
+        refuse(CL_INVALID_VALUE, caller, "enqueue_foreign got an empty function");
     const Loans loans(queue, uses, caller);
     // Libraries count on the order of their commands, so another queue serves for one that has
     // none.

@@ -124,23 +124,6 @@ struct Box {
                 .work = [enqueue](Steps& steps) { steps(enqueue); }};
     }
 
-    // A read or write of the host's memory, which is waited for.
-    void move(const ImageState& image, detail::Direction direction, const std::byte* host,
-              Caller caller) const {
-        if (bytes != 0)
-            move_now({direction,
-                      {image.storage, image.storage.get(), 0},
-                      const_cast<std::byte*>(host),
-                      size,
-                      origin,
-                      detail::Transfer::Shape::image,
-                      image.pixel_size,
-                      0,
-                      0,
-                      image.kind == ImageKind::image1d_array},
-                     image.queue, caller);
-    }
-
     void submit(const ImageState& image, Command&& transfer) const {
         if (bytes != 0)
             detail::submit(detail::lane_of(image.queue), std::move(transfer));
@@ -295,26 +278,29 @@ Image Image::on(const Queue& queue, Caller caller) const {
     return Image(std::move(moved));
 }
 
-void Image::read_bytes(std::span<std::byte> data, const std::optional<Region>& region,
-                       Caller caller) const {
-    const Box box(state_.follow(caller), region, caller);
+Event Image::move(bool writes, std::span<const std::byte> data, const std::optional<Region>& region,
+                  bool waited, Caller caller) const {
+    const ImageState& image = state_.follow(caller);
+    const Box box(image, region, caller);
     box.expect(data.size(), caller);
-    if (box.linear) {
-        box.linear->read(data.data(), 0, {box.bytes, 1}, caller);
-        return;
-    }
-    box.move(*state_, detail::Direction::to_host, data.data(), caller);
-}
-
-void Image::write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
-                        Caller caller) const {
-    const Box box(state_.follow(caller), region, caller);
-    box.expect(data.size(), caller);
-    if (box.linear) {
-        box.linear->write(data.data(), 0, {box.bytes, 1}, caller);
-        return;
-    }
-    box.move(*state_, detail::Direction::to_device, data.data(), caller);
+    if (box.bytes == 0)
+        return waited ? Event() : image.queue.marker(caller);
+    if (const Extent all{box.bytes}; box.linear)
+        return box.linear->move_rect(writes, data.data(), {box.bytes, 1}, {{}, all}, all, waited,
+                                     caller);
+    detail::Transfer transfer{.direction = writes ? detail::Direction::to_device
+                                                  : detail::Direction::to_host,
+                              .place = {image.storage, image.storage.get(), 0},
+                              .host = const_cast<std::byte*>(data.data()),
+                              .extent = box.size,
+                              .origin = box.origin,
+                              .shape = detail::Transfer::Shape::image,
+                              .unit = image.pixel_size,
+                              .has_layers_for_rows = image.kind == ImageKind::image1d_array};
+    if (!waited)
+        return move_later(std::move(transfer), image.queue, nullptr, caller);
+    move_now(std::move(transfer), image.queue, caller);
+    return {};
 }
 
 void Image::fill(const std::array<double, 4>& colour, Caller caller) const {

@@ -1,5 +1,6 @@
 // Showing a buffer's bytes in host memory: through the driver's mapping, or as a copy.
 #include "driver/fail.hpp"
+#include "memory/stand_ins.hpp"
 #include "memory/transfer.hpp"
 
 #include <new>
@@ -68,18 +69,23 @@ HostMemory map_in_driver(const RawBuffer& buffer, bool writable, Caller caller) 
 }
 
 std::shared_ptr<void> allocate_aligned(std::size_t bytes) {
-    static constexpr std::align_val_t widest_type{128};
+    static constexpr std::align_val_t widest_type{widest_alignment};
     return {::operator new(bytes, widest_type),
             [](void* data) { ::operator delete(data, widest_type); }};
 }
 
-// The copy of wrapped memory is in its place in the user's.
-HostMemory map_as_copy(const RawBuffer& buffer, bool writable, Caller caller) {
+// `in_place` puts the copy of wrapped memory where it is in the user's.
+HostMemory map_as_copy(const RawBuffer& buffer, bool writable, bool in_place, Caller caller) {
     const BufferState& state = *buffer.state;
-    std::byte* const wrapped = state.memory->host;
-    const auto owner = wrapped != nullptr ? nullptr : allocate_aligned(state.bytes);
-    auto* data = wrapped != nullptr ? wrapped + state.offset : static_cast<std::byte*>(owner.get());
-    buffer.read(data, 0, {state.bytes, 1}, caller);
+    const auto owner = in_place ? nullptr : allocate_aligned(state.bytes);
+    auto* data =
+        in_place ? state.memory->host + state.offset : static_cast<std::byte*>(owner.get());
+    Command read = command_for(
+        {Direction::to_host, state.place(0, state.bytes, caller), data, {state.bytes, 1, 1}},
+        state.queue, caller);
+    read.uses[0].writes = writable && in_place; // the driver's readers may be using that memory
+    read.blocking = true;
+    submit(lane_of(state.queue), std::move(read));
     return own_mapping(buffer, writable, data, [=](const BufferState& mapped) {
         if (!writable)
             return;
@@ -95,16 +101,18 @@ HostMemory map_as_copy(const RawBuffer& buffer, bool writable, Caller caller) {
 
 } // namespace
 
-HostMemory RawBuffer::map(bool writable, Caller caller) const {
+HostMemory RawBuffer::map(bool writable, std::size_t alignment, Caller caller) const {
     if (bytes() == 0)
         return {};
     state->refuse_if_mapped(0, bytes(), writable, caller);
+    const Memory& memory = *state->memory;
+    const bool aligned = state->address().first % alignment == 0;
     // Without a sub-buffer the whole is mapped, and on most drivers its other bytes are then lost
     // to commands.
-    const bool can_map = state->is_aligned() ||
-                         habits_of(state->queue.device()).sub_buffers >= SubBuffers::kernels_only;
-    return can_map && !state->memory->mirrors ? map_in_driver(*this, writable, caller)
-                                              : map_as_copy(*this, writable, caller);
+    const bool can_map = state->is_aligned() || habits_of(state->queue.device()).maps_bytes_alone();
+    return aligned && can_map && !memory.mirrors
+               ? map_in_driver(*this, writable, caller)
+               : map_as_copy(*this, writable, aligned && memory.host != nullptr, caller);
 }
 
 } // namespace clinch::inline v1::detail

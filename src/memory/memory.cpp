@@ -85,6 +85,7 @@ void Memory::bring_back() const {
                           *wraps_host, {})
             : Command{.name = "read", .uses = {{storage, true}}};
     read.uses[0].writes = true; // so that it follows the readers too
+    read.keep = host_owner;
     read.want_event = read.essential = read.passes_held = true;
     const EventPointer event = submit(lane_of(*wraps_host), std::move(read));
     // A later callback may be the one to open the gate.
@@ -183,8 +184,7 @@ std::optional<std::ptrdiff_t> BufferState::overlap(const BufferState& other) con
 }
 
 bool BufferState::may_use_whole() const {
-    return !memory->has_mappings() ||
-           habits_of(queue.device()).sub_buffers >= SubBuffers::kernels_only;
+    return !memory->has_mappings() || habits_of(queue.device()).maps_bytes_alone();
 }
 
 Place BufferState::place(std::size_t from, std::size_t count, Caller caller) const {
@@ -253,6 +253,8 @@ Handle<cl_mem> create_buffer(const Queue& queue, cl_mem_flags flags, std::size_t
     auto handle = attempt();
     if (relieve(context.handle.get(), code))
         handle = attempt();
+    if (code == CL_INVALID_VALUE)
+        fail(code, caller, "{} does not take the memory flags {:#x}", queue.device().name(), flags);
     if (code != CL_SUCCESS)
         fail(code, caller, "allocating {} on {} failed: {}; buffers hold {} of its {}",
              format_bytes(bytes), queue.device().name(), error_meaning(code),

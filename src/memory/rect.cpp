@@ -35,17 +35,19 @@ struct Rect {
     Place place{};
 };
 
-void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, const Region& region,
-               const Extent& layout, Caller caller) {
-    const Rect rect(buffer, n.size, region, layout, writes, caller);
+} // namespace
+
+Event RawBuffer::move_rect(bool writes, const void* data, Elements n, const Region& region,
+                           const Extent& layout, bool waited, Caller caller) const {
+    const Rect rect(*this, n.size, region, layout, writes, caller);
     if (n.count != rect.count)
         refuse(CL_INVALID_VALUE, caller, "the region has {} elements, and the host's range has {}",
                rect.count, n.count);
     if (rect.count == 0)
-        return;
+        return waited ? Event() : queue(caller).marker(caller);
     Transfer transfer{writes ? Direction::to_device : Direction::to_host,
                       rect.place,
-                      static_cast<std::byte*>(host),
+                      static_cast<std::byte*>(const_cast<void*>(data)),
                       rect.extent,
                       rect.origin,
                       Transfer::Shape::rect,
@@ -58,19 +60,10 @@ void move_rect(const RawBuffer& buffer, bool writes, void* host, Elements n, con
         transfer.extent = {transfer.bytes(), 1, 1};
         transfer.shape = Transfer::Shape::run;
     }
-    move_now(std::move(transfer), buffer.state->queue, caller);
-}
-
-} // namespace
-
-void RawBuffer::read_rect(void* data, Elements n, const Region& region, const Extent& layout,
-                          Caller caller) const {
-    move_rect(*this, false, data, n, region, layout, caller);
-}
-
-void RawBuffer::write_rect(const void* data, Elements n, const Region& region, const Extent& layout,
-                           Caller caller) const {
-    move_rect(*this, true, const_cast<void*>(data), n, region, layout, caller);
+    if (!waited)
+        return move_later(std::move(transfer), state->queue, nullptr, caller);
+    move_now(std::move(transfer), state->queue, caller);
+    return {};
 }
 
 void RawBuffer::copy_rect_to(const RawBuffer& target, std::size_t size, const Region& region,

@@ -26,20 +26,14 @@ Transfer run_of(const BufferState& buffer, Direction direction, const void* host
             {bytes, 1, 1}};
 }
 
-Event move_later(const RawBuffer& buffer, Direction direction, const HostMemory& host,
-                 std::size_t offset, Elements n, Caller caller) {
+Event start_run(const RawBuffer& buffer, Direction direction, const HostMemory& host,
+                std::size_t offset, Elements n, Caller caller) {
     const Queue& queue = buffer.queue(caller);
     if (!check_run(buffer, direction, offset, n, caller))
         return Event(submit_marker(lane_of(queue), {}, caller));
-    Command command = command_for(
+    return move_later(
         run_of(*buffer.state, direction, host.data, offset * n.size, n.count * n.size, caller),
-        queue, caller);
-    command.keep = host.owner;
-    command.kept_bytes = host.owner ? command.bytes : 0;
-    command.want_event = true;
-    const Event event(submit(lane_of(queue), std::move(command)));
-    queue.flush(caller);
-    return event;
+        queue, host.owner, caller);
 }
 
 void copy_within(const BufferState& from, const BufferState& to, std::size_t bytes, Caller caller) {
@@ -59,11 +53,11 @@ void copy_within(const BufferState& from, const BufferState& to, std::size_t byt
 void copy_between_contexts(const RawBuffer& from, const RawBuffer& to, Caller caller) {
     const std::size_t bytes = from.bytes();
     if (from.state->queue.device().unified_memory()) {
-        to.write(from.map(false, caller).data, 0, {bytes, 1}, caller);
+        to.write(from.map(false, 1, caller).data, 0, {bytes, 1}, caller);
         return;
     }
     if (to.state->queue.device().unified_memory()) {
-        from.read(to.slice(0, {bytes, 1}, caller).map(true, caller).data, 0, {bytes, 1}, caller);
+        from.read(to.slice(0, {bytes, 1}, caller).map(true, 1, caller).data, 0, {bytes, 1}, caller);
         return;
     }
     const std::size_t piece = std::min<std::size_t>(bytes, 16 << 20);
@@ -85,19 +79,20 @@ void copy_between_contexts(const RawBuffer& from, const RawBuffer& to, Caller ca
 
 } // namespace
 
-// A few bytes are copied, so that the call need not wait for the queue. That is not done once the
-// user has the raw handle, with which they might look at once.
+// A few bytes are copied, so that the call need not wait for the queue. That is not done where the
+// user could look at the memory at once: through a raw handle, or because it is their own.
 void write_buffer(const BufferState& buffer, const void* data, std::size_t offset,
                   std::size_t bytes, Fill kind, Caller caller) {
     std::shared_ptr<std::byte[]> parcel;
-    if (bytes <= most_parcel_bytes && !buffer.memory->raw) {
+    if (bytes <= most_parcel_bytes && !buffer.memory->raw && buffer.memory->host == nullptr) {
         parcel = std::make_shared_for_overwrite<std::byte[]>(bytes);
         data = std::memcpy(parcel.get(), data, bytes);
         buffer.memory->written_late.store(true, std::memory_order_relaxed);
     }
     Command write = command_for(run_of(buffer, Direction::to_device, data, offset, bytes, caller),
                                 buffer.queue, caller);
-    write.blocking = !parcel;
+    write.is_parcel = parcel != nullptr;
+    write.blocking = !write.is_parcel;
     write.kept_bytes = parcel ? bytes : 0;
     write.keep = std::move(parcel);
     write.essential = write.passes_held = kind == Fill::of_new_buffer;
@@ -118,12 +113,12 @@ void RawBuffer::write(const void* data, std::size_t offset, Elements n, Caller c
 
 Event RawBuffer::read_async(const HostMemory& host, std::size_t offset, Elements n,
                             Caller caller) const {
-    return move_later(*this, Direction::to_host, host, offset, n, caller);
+    return start_run(*this, Direction::to_host, host, offset, n, caller);
 }
 
 Event RawBuffer::write_async(const HostMemory& host, std::size_t offset, Elements n,
                              Caller caller) const {
-    return move_later(*this, Direction::to_device, host, offset, n, caller);
+    return start_run(*this, Direction::to_device, host, offset, n, caller);
 }
 
 void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller) const {

@@ -8,8 +8,8 @@ namespace {
 using detail::Handle;
 using detail::SamplerState;
 
-std::shared_ptr<SamplerState> create(const Context& context, const SamplerOptions& options,
-                                     Caller caller) {
+std::shared_ptr<SamplerState> create_sampler(const Context& context, const SamplerOptions& options,
+                                             Caller caller) {
     const Api& cl = api(caller);
     for (const auto& device : state_of(context, caller).devices)
         detail::require(device.has_images(), device, "images, and so no samplers", caller);
@@ -26,7 +26,7 @@ std::shared_ptr<SamplerState> create(const Context& context, const SamplerOption
 } // namespace
 
 Sampler::Sampler(const Context& context, const SamplerOptions& options, Caller caller)
-    : Object(create(context, options, caller)) {}
+    : Object(create_sampler(context, options, caller)) {}
 
 Sampler Sampler::adopt(cl_sampler raw, Caller caller) {
     auto handle = Handle<cl_sampler>::retain(raw, caller);

@@ -67,6 +67,20 @@ std::vector<RawBuffer> make_copies(std::span<const Demand> demands, const Queue&
     return copies;
 }
 
+std::optional<std::pair<std::size_t, std::size_t>> find_clash(std::span<const Writer> writers) {
+    for (std::size_t i = 0; i < writers.size(); ++i) {
+        const Writer& image = writers[i];
+        if (!image.is_image || image.buffer == nullptr)
+            continue;
+        for (std::size_t other = 0; other < writers.size(); ++other)
+            if (other != i && writers[other].buffer != nullptr &&
+                (image.copied || writers[other].copied) &&
+                image.buffer->overlap(*writers[other].buffer))
+                return std::pair(i, other);
+    }
+    return std::nullopt;
+}
+
 StoragePointer with_handle(const BufferState& buffer, Caller caller) {
     if (buffer.has_handle())
         return buffer.storage;

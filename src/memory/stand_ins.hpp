@@ -40,6 +40,21 @@ struct Demand {
 std::vector<RawBuffer> make_copies(std::span<const Demand> demands, const Queue& queue,
                                    Caller caller);
 
+// Memory that a command writes.
+struct Writer {
+    const BufferState* buffer = nullptr; // if it lies in one
+    bool copied = false, is_image = false;
+
+    static Writer of(const ImageState& image) {
+        return {image.backing.get(), image.stand_in != nullptr, true};
+    }
+};
+
+// Copying back would erase what was written to the same bytes in any other way. Buffers that
+// overlap share their copy, but an image cannot. Returns the places of such an image and of the
+// other writer.
+std::optional<std::pair<std::size_t, std::size_t>> find_clash(std::span<const Writer> writers);
+
 // What has a handle that starts where a buffer does, or null if none can. Where sub-buffers are
 // unsafe this makes one, for a single command that has no other way.
 StoragePointer with_handle(const BufferState& buffer, Caller caller);

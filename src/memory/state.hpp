@@ -108,14 +108,15 @@ public:
     StoragePointer storage;
     std::size_t bytes;
     Access access;
-    bool host_writes = true;         // no flag forbids that
-    bool counted = false;            // in the pool's live bytes
-    bool pooled = false;             // goes back to the pool, unless it is `raw` or has moved
-    bool is_own_image = false;       // made by Clinch, and not over a buffer
-    std::byte* host = nullptr;       // the user's memory, if it wraps some
-    bool mirrors = false;            // it is a copy of that, of which the driver knows nothing
-    std::uint64_t first_writes = 0;  // those that made the copy
-    std::optional<Queue> wraps_host; // the queue that brings results back to the user's memory
+    bool host_writes = true;          // no flag forbids that
+    bool counted = false;             // in the pool's live bytes
+    bool pooled = false;              // goes back to the pool, unless it is `raw` or has moved
+    bool is_own_image = false;        // made by Clinch, and not over a buffer
+    std::byte* host = nullptr;        // the user's memory, if it wraps some
+    std::shared_ptr<void> host_owner; // of that, if they gave one
+    bool mirrors = false;             // it is a copy of that, of which the driver knows nothing
+    std::uint64_t first_writes = 0;   // those that made the copy
+    std::optional<Queue> wraps_host;  // the queue that brings results back to the user's memory
 
     std::atomic<bool> raw{false}; // the user has its handle
     std::atomic<bool> moved{false};

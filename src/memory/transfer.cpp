@@ -72,6 +72,17 @@ void move_now(Transfer transfer, const Queue& queue, Caller caller) {
     submit(lane_of(queue), std::move(command));
 }
 
+Event move_later(Transfer transfer, const Queue& queue, std::shared_ptr<const void> owner,
+                 Caller caller) {
+    Command command = command_for(std::move(transfer), queue, caller);
+    command.kept_bytes = owner ? command.bytes : 0;
+    command.keep = std::move(owner);
+    command.want_event = true;
+    const Event event(submit(lane_of(queue), std::move(command)));
+    queue.flush(caller);
+    return event;
+}
+
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
                Steps::Timed timed) {
     steps(

@@ -34,6 +34,9 @@ struct Transfer {
 Command command_for(Transfer transfer, const Queue& queue, Caller caller);
 // Submits that, and waits.
 void move_now(Transfer transfer, const Queue& queue, Caller caller);
+// Submits it, and keeps the owner of the host memory, if any, until it has ended.
+Event move_later(Transfer transfer, const Queue& queue, std::shared_ptr<const void> owner,
+                 Caller caller);
 
 // These give no errand where the driver's own way is as good.
 using Errand = std::function<void(Steps&)>;

@@ -35,7 +35,7 @@ struct Use {
 
 using Uses = SmallVector<Use, 6>;
 
-// A command that keeps no more host memory than this needs no event for that.
+// So few that pacing by the number of commands bounds them.
 inline constexpr std::size_t most_parcel_bytes = 32 << 10;
 
 class Steps;
@@ -69,8 +69,10 @@ struct Command {
     // It writes, and need follow only its memory: it passes the held commands of its queue.
     bool passes_held = false;
     EventPointer started_by = {};          // the first of several commands that make one activity
-    std::shared_ptr<const void> keep = {}; // host memory that lives until it has ended
+    std::shared_ptr<const void> keep = {}; // what must live until it has ended
     std::size_t kept_bytes = 0;
+    bool is_parcel =
+        false; // it keeps only bytes, at most `most_parcel_bytes`, which takes no event
 
     // Sets `work` without allocating. It is moved in only if the command outlasts `submit`.
     template <class Work>

@@ -11,8 +11,9 @@ namespace {
 using detail::ContextState;
 using detail::Handle;
 
-std::shared_ptr<ContextState> create(const std::vector<Device>& devices,
-                                     std::vector<cl_context_properties> properties, Caller caller) {
+std::shared_ptr<ContextState> create_context(const std::vector<Device>& devices,
+                                             std::vector<cl_context_properties> properties,
+                                             Caller caller) {
     const Api& cl = api(caller);
     if (devices.empty())
         detail::refuse(CL_INVALID_VALUE, caller, "a context needs at least one device");
@@ -68,14 +69,15 @@ bool detail::relieve(cl_context context, cl_int code) {
     return true;
 }
 
-Context::Context(const Device& device, Caller caller) : Object(create({device}, {}, caller)) {}
+Context::Context(const Device& device, Caller caller)
+    : Object(create_context({device}, {}, caller)) {}
 
 Context::Context(const std::vector<Device>& devices, Caller caller)
-    : Object(create(devices, {}, caller)) {}
+    : Object(create_context(devices, {}, caller)) {}
 
 Context::Context(const std::vector<Device>& devices, std::vector<cl_context_properties> properties,
                  Caller caller)
-    : Object(create(devices, std::move(properties), caller)) {}
+    : Object(create_context(devices, std::move(properties), caller)) {}
 
 Context Context::adopt(cl_context raw, Caller caller) {
     auto handle = Handle<cl_context>::retain(raw, caller);

@@ -337,12 +337,11 @@ EventPointer submit(Lane& lane, Command&& command) {
         std::unique_lock turn(lane.turn);
         std::unique_lock lock(lane.scheduler->mutex);
         note_kernel(lane, command);
-        const bool plain =
-            tidy_uses(lane, command, chores) && lane.in_order && lane.held_count == 0 &&
-            command.work && command.after.empty() && !command.want_event && !command.errand &&
-            !recorded &&
-            (!command.keep || (!blocking && command.kept_bytes <= most_parcel_bytes)) &&
-            (!blocking || may_block_in_driver(lane));
+        const bool plain = tidy_uses(lane, command, chores) && lane.in_order &&
+                           lane.held_count == 0 && command.work && command.after.empty() &&
+                           !command.want_event && !command.errand && !recorded &&
+                           (!command.keep || command.is_parcel) &&
+                           (!blocking || may_block_in_driver(lane));
         if (plain && blocking) {
             event = new_event(lane, command, false);
             event->is_bare = true;

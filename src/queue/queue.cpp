@@ -85,7 +85,10 @@ Event Queue::marker(Caller caller) const {
 void Queue::wait_for(const std::vector<Event>& events, Caller caller) const {
     detail::Command barrier{
         .name = "barrier", .role = detail::Command::Role::barrier, .caller = caller};
-    std::ranges::transform(events, std::back_inserter(barrier.after), detail::pointer_to);
+    for (const Event& event : events) {
+        state_of(event, caller);
+        barrier.after.push_back(detail::pointer_to(event));
+    }
     detail::submit(*state_.follow(caller).lane, std::move(barrier));
 }
 

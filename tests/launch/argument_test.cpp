@@ -169,6 +169,11 @@ TEST_F(Calls, BoundArgumentsAndListsAreCheckedAlike) {
     }
     bound.bind(7)(1, clinch::Arguments{8.5});
     EXPECT_EQ(out.download(), (std::vector<float>{7, 5, 8.5}));
+    bound.with(2, 6).with(3, 9)(1, 4);
+    EXPECT_EQ(out.download(), (std::vector<float>{4, 6, 9}));
+    EXPECT_ERROR(ArgumentError, (void)bound.with(4, 0), "no parameter at index 4");
+    EXPECT_ERROR(ArgumentError, kernel("numbers")(1, clinch::Arguments(4)), "argument 1",
+                 "not set");
     EXPECT_ERROR(ArgumentError, bound(1, 1), "got 1 and 2 bound");
     EXPECT_ERROR(ArgumentError, kernel("numbers")(1, clinch::Arguments{out, -1, 0, 0}), "uint u");
 }

@@ -32,11 +32,20 @@ struct Charged : Body {
     float charge;
     std::complex<float> spin;
 };
+struct float3 { // NOLINT(readability-identifier-naming): as in code that comes from CUDA
+    float x, y, z;
+};
+struct Ray {
+    float3 from;
+    float length;
+};
 } // namespace layouts
 
 CLINCH_STRUCT(layouts::Vec4, x, y, z, w)
 CLINCH_STRUCT(layouts::Vec3, x, y, z)
 CLINCH_STRUCT(layouts::RoomyVec3, x, y, z)
+CLINCH_STRUCT(layouts::float3, x, y, z)
+CLINCH_STRUCT(layouts::Ray, from, length)
 CLINCH_STRUCT(layouts::Mixed, x, y, z, id)
 CLINCH_STRUCT(layouts::Charged, mass, kind, charge, spin)
 
@@ -132,6 +141,15 @@ TEST_F(Layouts, ADerivedStructIsDeclaredWithItsBasesMembers) {
                clinch::BuildOptions().declare<layouts::Charged>())
         .kernel("k")(1, bodies);
     EXPECT_EQ(bodies.download()[1].charge, 4123);
+}
+
+TEST_F(Layouts, AStructMayHaveTheNameOfABuiltInType) {
+    const auto rays = engine().upload(std::vector<layouts::Ray>(2, {{1, 20, 3}, 0}));
+    engine()
+        .build("kernel void k(global Ray* r, float3 by) { r[1].length = r[1].from.y + by.z; }",
+               clinch::BuildOptions().declare<layouts::Ray>())
+        .kernel("k")(1, rays, layouts::float3{0, 0, 300});
+    EXPECT_EQ(rays.download()[1].length, 320);
 }
 
 TEST_F(Layouts, BytesServeAnyPointer) {

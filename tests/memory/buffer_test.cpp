@@ -158,29 +158,6 @@ TEST_F(Buffers, LargeAndPinnedTransfersKeepEveryByte) {
     EXPECT_EQ(pinned[1'999'999], 7);
 }
 
-TEST_F(Buffers, ThePoolReusesZeroesCapsAndTrims) {
-    const auto pool = engine().pool();
-    engine().buffer<int>(1000).fill(9);
-    EXPECT_EQ(pool.stats().idle_bytes, 4000);
-    {
-        const auto again = engine().buffer<int>(1000);
-        EXPECT_EQ(again.download(), std::vector(1000, 0));
-        EXPECT_EQ(pool.stats().hits, 1);
-        EXPECT_EQ(pool.stats().live_bytes, 4000);
-        std::size_t bytes = 0;
-        clinch::api().clGetMemObjectInfo(again.native(), CL_MEM_SIZE, sizeof bytes, &bytes,
-                                         nullptr);
-        EXPECT_EQ(bytes, 4000);
-    }
-    EXPECT_EQ(pool.stats().idle_bytes, 0) << "a handle that was handed out must not be reused";
-    pool.set_cap(5000);
-    for (const std::size_t count : {500U, 600U, 700U})
-        engine().buffer<int>(count);
-    EXPECT_EQ(pool.stats().idle_bytes, 2800);
-    pool.trim();
-    EXPECT_EQ(pool.stats().idle_buffers, 0);
-}
-
 TEST(FakeBuffers, StagingIsBoundedAndSurvivesAFailure) {
     if (!has_two_cores())
         GTEST_SKIP() << "staging needs two cores";

@@ -115,15 +115,18 @@ TEST_F(OddSlices, GroupsKeepTheirOwnLocalMemory) {
 
 TEST_F(OddSlices, AKernelThatNeedsMoreAlignmentGetsACopy) {
     for (const std::string access :
-         {"*(global int8*)v *= 2;", "global int8 *w = (global void*)v; *w *= 2;",
-          "typedef int8 wide; *(global wide*)v *= 2;", "twice((global void*)v);", "TWICE(int8);",
+         {"*(global int8*)v *= 2;", "{ typedef int8 own; *(global own*)v *= 2; }",
+          "global void* any = v; float8 x = convert_float8(vload8(0, v)) * 2; fract(x, any); "
+          "vstore8(convert_int8(x), 0, v);",
+          "global int8 *w = (global void*)v; *w *= 2;", "typedef int8 wide; *(global wide*)v *= 2;",
+          "twice((global void*)v);", "TWICE(int8);",
           "int8 const global* w = (global void*)v; *(int8 global*)v = *w * 2;",
           "struct Wide { int8 all; }; ((global struct Wide*)v)->all *= 2;"}) {
         const auto data = engine().upload(rising(10));
         const auto kernel = engine()
                                 .build("#define TWICE(T) *(global T*)v *= 2\n"
                                        "void twice(global int8 w[]) { *w *= 2; }\n"
-                                       "kernel void k(global int* v) {" +
+                                       "typedef int own; kernel void k(global own* v) {" +
                                        access + '}')
                                 .kernel("k");
         EXPECT_EQ(copies_in([&] { kernel(1, data.slice(1, 8)); }), 1) << access;
@@ -195,6 +198,34 @@ TEST_F(OddSlices, GoWithImagesAndSamplers) {
             .kernel("sample");
     EXPECT_EQ(copies_in([&] { kernel(1, image, engine().sampler(), data.slice(1, 1)); }), 0);
     EXPECT_EQ(data.download(), (std::vector<float>{0, 3, 0}));
+}
+
+TEST_F(OddSlices, AreMappedWhereTheirElementsAreAligned) {
+    auto host = rising(20);
+    for (const auto& whole : {engine().upload(host), engine().wrap(host)}) {
+        {
+            const auto mapped = whole.slice(1, 16).as<cl_int4>().map();
+            EXPECT_EQ(reinterpret_cast<std::uintptr_t>(mapped.data()) % alignof(cl_int4), 0);
+            mapped[1].s[0] += 100;
+        }
+        EXPECT_EQ(whole.download()[5], 105);
+    }
+}
+
+TEST_F(OddSlices, AMappingOfWrappedMemoryFollowsItsReaders) {
+    auto host = rising(1024);
+    const auto wrapped = engine().wrap(host);
+    wrapped.slice(17, 64).copy_to(wrapped.slice(184, 64));
+    wrapped.slice(16, 64).on(engine().new_queue()).map()[1] = -1;
+    EXPECT_EQ(wrapped.download()[184], 17);
+}
+
+TEST_F(OddSlices, OfWrappedMemoryAreAlignedInTheDriversCopyToo) {
+    std::vector<cl_int4> host(3);
+    const auto wrapped = engine().wrap(std::span(&host[0].s[1], 8));
+    const auto kernel = engine().build("kernel void k(global int4* v) { *v += 1; }").kernel("k");
+    EXPECT_EQ(copies_in([&] { kernel(1, wrapped.slice(3, 4)); }), 1);
+    EXPECT_EQ(wrapped.download(), (std::vector{0, 0, 0, 1, 1, 1, 1, 0}));
 }
 
 TEST(FakeOddSlices, CostOneBuildForAProgramAndNoneForAlignedOnes) {

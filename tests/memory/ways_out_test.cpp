@@ -59,11 +59,43 @@ TEST_F(WaysOut, ExtraFlagsReachTheDriverAndKeepMemoryOutOfThePool) {
     EXPECT_EQ(open.download(), std::vector(large, 7));
     engine().buffer<int>(large, {Access::read_write, CL_MEM_HOST_NO_ACCESS}).copy_to(open);
     EXPECT_EQ(open.download(), std::vector(large, 0));
+    using Odd = std::array<int, 3>;
+    const auto results = engine().buffer<Odd>(5, {Access::read_write, CL_MEM_HOST_READ_ONLY});
+    results.fill({1, 2, 3});
+    EXPECT_EQ(results.download(), std::vector(5, Odd{1, 2, 3}));
 
     EXPECT_ERROR(ArgumentError, engine().buffer<int>(4, {Access::read_write, CL_MEM_USE_HOST_PTR}),
                  "use wrap");
     EXPECT_ERROR(ArgumentError, engine().buffer<int>(4, {Access::read_write, CL_MEM_READ_ONLY}),
                  "Access");
+}
+
+TEST_BOTH(WaysOut, WrappedMemoryKeepsItsOwnerAndMayBeReadIntoItself) {
+    auto owner = std::make_shared<std::vector<int>>(100, 1);
+    const std::weak_ptr<std::vector<int>> watch = owner;
+    const std::span host(*owner);
+    auto wrapped = clinch::Buffer<int>::wrap(engine.queue(), host, std::exchange(owner, {}));
+    auto increment = engine.build(increment_source).kernel("increment").bind(wrapped);
+    host[0] = 10;
+    wrapped.write(host);
+    increment(100);
+    wrapped.read(host);
+    EXPECT_EQ(std::pair(host[0], host[99]), std::pair(11, 2));
+    wrapped = {};
+    EXPECT_FALSE(watch.expired());
+    increment = {};
+    EXPECT_TRUE(eventually([&] { return watch.expired(); }));
+}
+
+TEST_F(WaysOut, ForeignCommandsMayNotWriteBytesBesideAnImagesCopyOfThem) {
+    if (!engine().device().has_images())
+        GTEST_SKIP() << "no images";
+    const auto whole = engine().buffer<int>(20);
+    const clinch::Image image(whole.slice(1, 16), {CL_RGBA, CL_SIGNED_INT32});
+    EXPECT_ERROR(
+        ArgumentError,
+        enqueue_foreign(engine().queue(), "both", {writes(whole), writes(image)}, [](auto&) {}),
+        "over a copy");
 }
 
 TEST_F(WaysOut, AContextTakesProperties) {

@@ -66,8 +66,20 @@ constexpr bool is_kernel_keyword(std::string_view name) {
     return false;
 }
 
-constexpr std::string_view unqualified(std::string_view name) {
-    return name.substr(name.find_last_of(": ") + 1);
+// The name without its namespaces. One of a built-in type, such as a program's own `float3`, gets a
+// prefix.
+constexpr std::string_view name_in_kernels(std::string_view name) {
+    name.remove_prefix(name.find_last_of(": ") + 1);
+#define CLINCH_NAMES(t)                                                                            \
+    "struct_" #t "2", "struct_" #t "3", "struct_" #t "4", "struct_" #t "8", "struct_" #t "16"
+    for (const std::string_view other :
+         {CLINCH_NAMES(char), CLINCH_NAMES(uchar), CLINCH_NAMES(short), CLINCH_NAMES(ushort),
+          CLINCH_NAMES(int), CLINCH_NAMES(uint), CLINCH_NAMES(long), CLINCH_NAMES(ulong),
+          CLINCH_NAMES(half), CLINCH_NAMES(float), CLINCH_NAMES(double)})
+        if (other.substr(other.find('_') + 1) == name)
+            return other;
+#undef CLINCH_NAMES
+    return name;
 }
 
 } // namespace clinch::inline v1::detail
@@ -113,5 +125,5 @@ constexpr std::string_view unqualified(std::string_view name) {
             CLINCH_DETAIL_S4(CLINCH_DETAIL_EACH(CLINCH_DETAIL_FIELD, __VA_ARGS__, ))};             \
         static constexpr ::clinch::detail::TypeInfo value{                                         \
             ::clinch::detail::Base::record, 1, sizeof(Struct),                                     \
-            ::clinch::detail::unqualified(#Struct), fields};                                       \
+            ::clinch::detail::name_in_kernels(#Struct), fields};                                   \
     };)

@@ -106,7 +106,8 @@ struct Describe {
                 !std::is_pointer_v<T> && !std::is_array_v<T> && !std::is_member_pointer_v<T> &&
                     !requires { typename T::element_type; } &&
                     !requires { typename T::traits_type; },
-                "a host pointer means nothing to a kernel: upload the data to a Buffer");
+                "a host pointer means nothing to a kernel: upload the data to a Buffer, or pass a "
+                "few numbers as a std::array");
             constexpr bool is_container = requires { typename T::allocator_type; };
             static_assert(!is_container,
                           "a kernel takes plain data only: upload a container to a Buffer");

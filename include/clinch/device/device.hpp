@@ -115,7 +115,7 @@ public:
     std::uint64_t cache_size(Caller caller = {}) const;
     /// One line of that cache, in bytes.
     unsigned cache_line_size(Caller caller = {}) const;
-    /// What the start of a slice must be a multiple of, in bytes.
+    /// What the start of a sub-buffer must be a multiple of, in bytes.
     std::size_t alignment() const;
     /// Whether it shares its memory with the host.
     bool unified_memory() const;

@@ -67,6 +67,8 @@ inline Arg to_arg(Unbound) { return {Arg::Kind::unbound}; }
 /// Any kernel argument, for lists that are made at run time. It keeps its value alive.
 class Argument {
 public:
+    /// One that is not set yet: `unbound`.
+    Argument() = default;
     /// A copy of a number, struct, buffer, image, sampler, `local<T>` or `nullptr`.
     template <class T>
     Argument(const T& value)
@@ -82,7 +84,7 @@ public:
 
 private:
     std::shared_ptr<const void> owner_;
-    detail::Arg arg_;
+    detail::Arg arg_{detail::Arg::Kind::unbound};
 };
 
 /// The arguments of a launch, as a list.

@@ -34,7 +34,7 @@ struct KernelParameter {
     std::string name;           ///< As declared.
     AddressSpace address_space; ///< What kind of argument it takes.
     /// The type of the value or of what it points to, with typedefs resolved and no array bounds:
-    /// "float4", "void", "image2d_t", or the name of a struct.
+    /// "float4", "void", or the name of a struct or of an image's type.
     std::string type;
     std::size_t size;        ///< The bytes of that type; 0 for void, images and samplers.
     bool writes;             ///< Whether the kernel may write memory through it.
@@ -80,6 +80,9 @@ public:
     }
     /// The same with a list of arguments.
     [[nodiscard]] Kernel bind(const Arguments& args) const;
+    /// This kernel with the parameter at `index`, counted from 0, given anew or made `unbound`.
+    [[nodiscard]] Kernel with(std::size_t index, const Argument& argument,
+                              Caller caller = {}) const;
     /// This kernel on another queue of its context and device.
     [[nodiscard]] Kernel on(const Queue& queue, Caller caller = {}) const;
     /// This kernel, with launches that wait for these events.

@@ -57,6 +57,8 @@ public:
     std::string log() const;
     /// The driver's binary with the signatures and a checksum, for saving.
     std::vector<std::byte> binary(Caller caller = {}) const;
+    /// The driver's binary alone, such as NVIDIA's PTX, for looking at.
+    std::string driver_binary(Caller caller = {}) const;
     /// The queue that its kernels launch on.
     const Queue& queue() const;
 

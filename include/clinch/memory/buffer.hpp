@@ -33,7 +33,7 @@ public:
                               Caller caller);
     static RawBuffer upload(const Queue& queue, const void* data, Elements n, MemoryFlags flags,
                             Caller caller);
-    static RawBuffer wrap(const Queue& queue, void* data, Elements n, MemoryFlags flags,
+    static RawBuffer wrap(const Queue& queue, const HostMemory& host, Elements n, MemoryFlags flags,
                           Caller caller);
     static RawBuffer adopt(const Queue& queue, cl_mem raw, Caller caller);
 
@@ -52,12 +52,11 @@ public:
     Event write_async(const HostMemory& host, std::size_t offset, Elements n, Caller caller) const;
     void fill(const void* value, std::size_t size, Caller caller) const;
     void copy_to(const RawBuffer& target, std::size_t size, Caller caller) const;
-    HostMemory map(bool writable, Caller caller) const;
+    HostMemory map(bool writable, std::size_t alignment, Caller caller) const;
 
-    void read_rect(void* data, Elements n, const Region& region, const Extent& layout,
-                   Caller caller) const;
-    void write_rect(const void* data, Elements n, const Region& region, const Extent& layout,
-                    Caller caller) const;
+    // The event is empty if it has `waited`.
+    Event move_rect(bool writes, const void* data, Elements n, const Region& region,
+                    const Extent& layout, bool waited, Caller caller) const;
     void copy_rect_to(const RawBuffer& target, std::size_t size, const Region& region,
                       const Extent& layout, const Origin& to, const Extent& target_layout,
                       Caller caller) const;
@@ -116,7 +115,13 @@ public:
     /// it is mapped, and once the last handle has gone.
     static Buffer wrap(const Queue& queue, std::span<T> data, MemoryFlags flags = {},
                        Caller caller = {}) {
-        return Buffer(Raw::wrap(queue, data.data(), elements(data), flags, caller));
+        return wrap(queue, data, nullptr, flags, caller);
+    }
+    /// The same, holding `owner` for as long as it may touch the memory.
+    static Buffer wrap(const Queue& queue, std::span<T> data, std::shared_ptr<void> owner,
+                       MemoryFlags flags = {}, Caller caller = {}) {
+        return Buffer(
+            Raw::wrap(queue, {std::move(owner), data.data()}, elements(data), flags, caller));
     }
     /// The buffer behind a raw handle. The caller keeps their own reference.
     static Buffer adopt(const Queue& queue, cl_mem raw, Caller caller = {}) {
@@ -141,7 +146,8 @@ public:
     [[nodiscard]] Buffer on(const Queue& queue, Caller caller = {}) const {
         return Buffer(raw_.on(queue, caller));
     }
-    /// Part of the same memory, from any element on.
+    /// Part of the same memory, from any element on. The first launch on one that no sub-buffer can
+    /// serve builds the program once more.
     Buffer slice(std::size_t offset, std::size_t count, Caller caller = {}) const {
         return Buffer(raw_.slice(offset, {count, sizeof(T)}, caller));
     }
@@ -190,11 +196,11 @@ public:
     /// The elements in host memory, with no copy where the device shares it. Until the mapping
     /// goes, commands on these elements are refused.
     [[nodiscard]] Mapping<T> map(Caller caller = {}) const {
-        return {raw_.map(true, caller), size()};
+        return {raw_.map(true, alignof(T), caller), size()};
     }
     /// The same for reading only; commands that only read are still allowed.
     [[nodiscard]] Mapping<const T> map_read(Caller caller = {}) const {
-        return {raw_.map(false, caller), size()};
+        return {raw_.map(false, alignof(T), caller), size()};
     }
 
     /// Starts a download and returns at once.
@@ -218,9 +224,7 @@ public:
                                caller);
     }
     /// Starts a write from memory that the caller lends: `write_async(lend(data))`.
-    template <class Lent>
-        requires std::is_same_v<const Lent, const T>
-    Event write_async(Loan<Lent> data, std::size_t offset = 0, Caller caller = {}) const {
+    Event write_async(Loan<const T> data, std::size_t offset = 0, Caller caller = {}) const {
         return raw_.write_async({nullptr, const_cast<T*>(data.memory.data())}, offset,
                                 elements(data.memory), caller);
     }
@@ -233,12 +237,24 @@ public:
     /// Reads a region of this buffer, seen as a grid of size `layout`, into `data` without gaps.
     void read_rect(std::span<T> data, const Region& region, const Extent& layout,
                    Caller caller = {}) const {
-        raw_.read_rect(data.data(), elements(data), region, layout, caller);
+        raw_.move_rect(false, data.data(), elements(data), region, layout, true, caller);
     }
     /// Writes `data` to a region of this buffer, seen as a grid of size `layout`.
     void write_rect(std::span<const T> data, const Region& region, const Extent& layout,
                     Caller caller = {}) const {
-        raw_.write_rect(data.data(), elements(data), region, layout, caller);
+        raw_.move_rect(true, data.data(), elements(data), region, layout, true, caller);
+    }
+    /// Starts such a read, into memory that the caller lends.
+    Event read_rect_async(Loan<T> data, const Region& region, const Extent& layout,
+                          Caller caller = {}) const {
+        return raw_.move_rect(false, data.memory.data(), elements(data.memory), region, layout,
+                              false, caller);
+    }
+    /// Starts such a write, from memory that the caller lends.
+    Event write_rect_async(Loan<const T> data, const Region& region, const Extent& layout,
+                           Caller caller = {}) const {
+        return raw_.move_rect(true, data.memory.data(), elements(data.memory), region, layout,
+                              false, caller);
     }
     /// Enqueues a copy of a region to the position `to` in another grid.
     void copy_rect_to(const Buffer& target, const Region& region, const Extent& layout,

@@ -56,7 +56,8 @@ private:
 
 /// Calls `enqueue` at once, on this thread, to put commands on a queue through the C API or another
 /// library. They follow the earlier uses of the named memory, and later uses follow them, on any
-/// queue. `name` is for messages and the profile. The event ends when all of them have.
+/// queue. `name` is for messages and the profile. The event ends when all of them have. During
+/// the call, use that memory through the lent handles alone.
 CLINCH_API Event enqueue_foreign(const Queue& queue, std::string_view name,
                                  const std::vector<MemoryUse>& uses,
                                  const std::function<void(Foreign&)>& enqueue, Caller caller = {});

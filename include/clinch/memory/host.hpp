@@ -88,6 +88,12 @@ private:
 template <class T>
 struct Loan {
     std::span<T> memory; ///< What is lent.
+
+    /// What may be written may be read.
+    template <std::same_as<const T> Constant>
+    operator Loan<Constant>() const noexcept {
+        return {memory};
+    }
 };
 
 /// Lends a contiguous range to `read_async` or `write_async`. Until that transfer has ended, the
@@ -113,7 +119,7 @@ public:
     const Event& event() const noexcept { return event_; }
     /// Waits, and gives the elements.
     std::vector<T>& get(Caller caller = {}) & {
-        event_.wait(caller);
+        (data_ ? event_ : Event()).wait(caller);
         return *data_;
     }
     /// Waits, and hands the elements over.

@@ -65,14 +65,26 @@ public:
     /// Reads the image, or a region, into a contiguous range of exactly that many bytes.
     template <class Data>
     void read(Data&& data, const std::optional<Region>& region = {}, Caller caller = {}) const {
-        read_bytes(std::as_writable_bytes(std::span(std::data(data), std::size(data))), region,
-                   caller);
+        move(false, std::as_writable_bytes(std::span(std::data(data), std::size(data))), region,
+             true, caller);
     }
     /// Writes the image, or a region, from a contiguous range of exactly that many bytes.
     template <class Data>
     void write(const Data& data, const std::optional<Region>& region = {},
                Caller caller = {}) const {
-        write_bytes(std::as_bytes(std::span(data)), region, caller);
+        move(true, std::as_bytes(std::span(data)), region, true, caller);
+    }
+    /// Starts a read into memory that the caller lends.
+    template <class T>
+    Event read_async(Loan<T> data, const std::optional<Region>& region = {},
+                     Caller caller = {}) const {
+        return move(false, std::as_writable_bytes(data.memory), region, false, caller);
+    }
+    /// Starts a write from memory that the caller lends.
+    template <class T>
+    Event write_async(Loan<T> data, const std::optional<Region>& region = {},
+                      Caller caller = {}) const {
+        return move(true, std::as_bytes(data.memory), region, false, caller);
     }
     /// Enqueues setting every pixel to red, green, blue and alpha, converted to the format.
     void fill(const std::array<double, 4>& colour, Caller caller = {}) const;
@@ -92,10 +104,9 @@ public:
 
 private:
     Image(const detail::RawBuffer& buffer, ImageFormat format, Caller caller);
-    void read_bytes(std::span<std::byte> data, const std::optional<Region>& region,
-                    Caller caller) const;
-    void write_bytes(std::span<const std::byte> data, const std::optional<Region>& region,
-                     Caller caller) const;
+    // The event is empty if it has `waited`.
+    Event move(bool writes, std::span<const std::byte> data, const std::optional<Region>& region,
+               bool waited, Caller caller) const;
     void exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller caller) const;
 };
 
