@@ -251,9 +251,9 @@ int main(int argc, char** argv) try {
     std::printf("%s, driver %s\n", engine.device().name().c_str(),
                 engine.device().driver_version().c_str());
     // So that no first call pays for loading the compiler.
-    engine.build("kernel void nothing(global int* x) { *x = 0; }")
-        .kernel("nothing")(1, engine.buffer<cl_int>(1));
-    engine.finish();
+    const auto word = engine.buffer<cl_int>(1);
+    engine.build("kernel void nothing(global int* x) { *x = 0; }").kernel("nothing")(1, word);
+    word.download();
 
     vector<std::pair<std::string, Maker>> contests{
         {"reduce/uint", reduction<cl_uint>},
@@ -276,7 +276,7 @@ int main(int argc, char** argv) try {
         contests.insert(contests.end(), {{"reduce/double", reduction<double>},
                                          {"inclusive_scan/double", scanning<double, true>},
                                          {"sort/double", sorting<double>}});
-    vector<std::size_t> lengths{1'000, 30'000, 300'000, 1 << 22};
+    vector<std::size_t> lengths{1'000, 30'000, 300'000, 1 << 20, 1 << 22};
     if (engine.device().kind() == clinch::DeviceKind::discrete_gpu)
         lengths.push_back(1 << 26);
 

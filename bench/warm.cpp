@@ -162,7 +162,7 @@ public:
         auto data = ramp(count);
         const auto x = engine_.upload(data);
         const auto y = engine_.buffer<float>(count);
-        const cl::Buffer their_x(queue_, data.begin(), data.end(), true);
+        const cl::Buffer their_x(queue_, data.begin(), data.end(), false);
         const cl::Buffer their_y(context_, CL_MEM_READ_WRITE, x.size_bytes());
         const auto ours = ours_.kernel("saxpy");
         cl::KernelFunctor<cl::Buffer, cl::Buffer, float, float> functor(program_, "saxpy");

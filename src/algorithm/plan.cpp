@@ -32,7 +32,7 @@ Method method_for(const Device& device, Caller caller) {
 
 Plan::Plan(const Array& first, Caller caller)
     : engine_(first.bytes.queue(caller)), caller_(caller),
-      method_(method_for(engine_.device(), caller)) {}
+      method_(method_for(engine_.device(), caller)), length_(first.size()) {}
 
 Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
                     Prelude prelude) const {

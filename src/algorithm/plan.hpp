@@ -32,6 +32,12 @@ public:
     Method method() const { return method_; }
     Caller caller() const { return caller_; }
 
+    // The shape, with at most so many rows if the array is short.
+    Shape fit(Shape shape, std::size_t light_rows) const {
+        return method_ == Method::warps && length_ <= longest_light ? light(shape, light_rows)
+                                                                    : shape;
+    }
+
     // The program for the method, with the shape as macros after the prelude.
     Program build(const Embedded& serial, const Embedded& groups, Shape shape,
                   Prelude prelude) const;
@@ -79,6 +85,7 @@ private:
     Engine engine_;
     Caller caller_;
     Method method_;
+    std::size_t length_;
     bool too_large_ = false;
 };
 

@@ -42,6 +42,13 @@ struct Shape {
     constexpr std::size_t tile() const { return group * rows; }
 };
 
+// NVIDIA's compiler takes time for each row, which only long arrays win back.
+constexpr std::size_t longest_light = 1 << 20;
+constexpr Shape light(Shape shape, std::size_t rows) {
+    shape.rows = std::min(shape.rows, rows);
+    return shape;
+}
+
 // Each `size` below is that of an element in bytes.
 
 constexpr Shape scan_shape(Method method, std::size_t size) {

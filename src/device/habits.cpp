@@ -37,6 +37,7 @@ Habits habits_of(const Platform& platform) {
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,
+                .moves_odd_sizes_slowly = true,
                 .moves_boxes_slowly = true,
                 .cpu_id_limit = std::uint64_t{1} << 31,
                 .sub_buffers = SubBuffers::kernels_only,

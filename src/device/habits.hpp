@@ -35,6 +35,8 @@ struct Habits {
     bool switches_profiling = false;
     // Its fill is many times slower than its copy.
     bool fills_slowly = false;
+    // It copies or fills a count of bytes that has a large prime factor up to fifty times slower.
+    bool moves_odd_sizes_slowly = false;
     // It writes rectangles and images many times slower than buffers.
     bool moves_boxes_slowly = false;
 

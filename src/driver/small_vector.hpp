@@ -45,6 +45,7 @@ public:
     std::size_t size() const noexcept { return size_; }
     T* begin() noexcept { return size_ <= room ? small_.data() : large_.data(); }
     const T* begin() const noexcept { return size_ <= room ? small_.data() : large_.data(); }
+    T* end() noexcept { return begin() + size_; }
     const T* end() const noexcept { return begin() + size_; }
     T& operator[](std::size_t index) noexcept { return begin()[index]; }
 

@@ -63,7 +63,9 @@ KernelCore* Entries::of(KernelCore& kernel, Caller caller) {
                            core->excess.what.empty();
         return alike ? std::move(core) : nullptr;
     };
-    return kernels_.get(&kernel, make).get();
+    if (kernel.entry == nullptr)
+        kernel.entry = kernels_.get(&kernel, make).get();
+    return kernel.entry;
 }
 
 } // namespace clinch::inline v1::detail

@@ -37,12 +37,11 @@ struct LaunchWork {
         throw;
     }
 
-    // Coarse-grained shared memory is the device's only for the length of the launch.
     void run_with(const Extras& extras, Steps& steps) const {
         std::size_t lent = 0;
         const auto take_back = [&] {
             while (lent != 0)
-                extras.coarse_blocks[--lent]->to_host(steps);
+                return_to_host(extras.coarse_blocks[--lent], steps);
         };
         try {
             for (; lent < extras.coarse_blocks.size(); ++lent)

@@ -9,6 +9,9 @@
 namespace clinch::inline v1::detail {
 namespace {
 
+template <class T>
+using PerArgument = SmallVector<T, 12>;
+
 class Placer {
 public:
     Placer(const KernelState& kernel, std::span<const Arg> args, CheckedArguments checked,
@@ -17,9 +20,13 @@ public:
           caller_(caller) {}
 
     void run() {
-        std::vector<std::size_t> indices;
-        std::vector<Demand> demands;
+        PerArgument<std::size_t> indices;
+        PerArgument<Demand> demands;
+        PerArgument<char> copied;
+        PerArgument<std::uint64_t> offsets;
         for (std::size_t i = 0; i < args_.size(); ++i) {
+            copied.push_back(0);
+            offsets.push_back(0);
             const BufferState* buffer = buffer_at(i);
             if (buffer == nullptr)
                 continue;
@@ -30,24 +37,25 @@ public:
                                    !(buffer->has_handle() || can_use_whole(i, *buffer)),
                                p.kind == Parameter::Kind::constant});
         }
-        checked_.copies = make_copies(demands, kernel_.queue, caller_);
-        std::vector<bool> copied(args_.size());
-        std::vector<std::uint64_t> offsets(args_.size());
+        if (std::ranges::any_of(demands, &Demand::needs_copy))
+            checked_.copies = make_copies({demands.begin(), demands.end()}, kernel_.queue, caller_);
         for (std::size_t at = 0; at < demands.size(); ++at) {
             const std::size_t i = indices[at];
             const BufferState& buffer = *demands[at].buffer;
-            if (const BufferState* copy = checked_.copies[at].state.get()) {
+            if (const BufferState* copy =
+                    checked_.copies.empty() ? nullptr : checked_.copies[at].state.get()) {
                 checked_.settings.more().stand_ins.add(buffer, *copy, demands[at].writes,
                                                        checked_.uses, caller_);
-                copied[i] = true;
+                copied[i] = 1;
                 offsets[i] = set(i, *copy);
             } else if (!is_plain(buffer)) {
                 offsets[i] = set(i, buffer);
             }
         }
-        check_images(copied);
+        if (std::ranges::count(args_, Arg::Kind::image, &Arg::kind) != 0)
+            check_images({copied.begin(), copied.end()});
         if (std::ranges::any_of(offsets, [](std::uint64_t offset) { return offset != 0; }))
-            use_entry(offsets);
+            use_entry({offsets.begin(), offsets.end()});
     }
 
 private:
@@ -111,7 +119,7 @@ private:
         return whole ? buffer.offset : 0;
     }
 
-    void use_entry(const std::vector<std::uint64_t>& offsets) {
+    void use_entry(std::span<const std::uint64_t> offsets) {
         checked_.settings.entry = entry_;
         for (std::size_t i = 0; i < offsets.size(); ++i)
             if (core_.signature[i].kind == Parameter::Kind::global)
@@ -119,13 +127,13 @@ private:
                                                   sizeof(cl_ulong), offsets[i], nullptr, true});
     }
 
-    void check_images(const std::vector<bool>& copied) const {
+    void check_images(std::span<const char> copied) const {
         std::vector<Writer> writers(args_.size());
         for (std::size_t i = 0; i < args_.size(); ++i)
             if (core_.signature[i].writes)
                 writers[i] = args_[i].kind == Arg::Kind::image
                                  ? Writer::of(*static_cast<const ImageState*>(args_[i].data))
-                                 : Writer{buffer_at(i), copied[i]};
+                                 : Writer{buffer_at(i), copied[i] != 0};
         if (const auto clash = find_clash(writers))
             reject_argument(core_, clash->first, CL_INVALID_ARG_VALUE,
                             fmt::format("on {} this image or argument {} lies over a copy of its "

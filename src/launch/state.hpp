@@ -49,7 +49,8 @@ struct KernelCore {
     std::vector<std::atomic<const TypeInfo*>> accepted; // each parameter's last type that passed
     enum class Shape : std::uint8_t { unknown, free, observed };
     std::atomic<Shape> shape{Shape::unknown};
-    std::atomic<std::size_t> alignment{0}; // from alignment_needed
+    std::atomic<KernelCore*> entry{nullptr}; // from Entries
+    std::atomic<std::size_t> alignment{0};   // from alignment_needed
 
 private:
     std::mutex mutex_;

@@ -14,9 +14,12 @@ void pattern_step(Steps& steps, cl_mem handle, std::size_t offset, std::size_t b
                   std::string pattern, std::size_t quickest) {
     while (pattern.size() < quickest && (offset | bytes) % (2 * pattern.size()) == 0)
         pattern += pattern;
-    steps([&](const Slot& s) {
-        return loaded_api().clEnqueueFillBuffer(s.queue, handle, pattern.data(), pattern.size(),
-                                                offset, bytes, s.count, s.waits, s.event);
+    in_round_pieces(steps, bytes, [&](std::size_t first, std::size_t count) {
+        steps([&](const Slot& s) {
+            return loaded_api().clEnqueueFillBuffer(s.queue, handle, pattern.data(), pattern.size(),
+                                                    offset + first, count, s.count, s.waits,
+                                                    s.event);
+        });
     });
 }
 

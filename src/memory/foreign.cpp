@@ -118,8 +118,8 @@ cl_mem& Foreign::handle_of(const MemoryUse& wanted) {
     return handles_[place];
 }
 
-Event enqueue_foreign(const Queue& queue, std::string_view name, const std::vector<MemoryUse>& uses,
-                      const std::function<void(Foreign&)>& enqueue, Caller caller) {
+void enqueue_foreign(const Queue& queue, std::string_view name, const std::vector<MemoryUse>& uses,
+                     const std::function<void(Foreign&)>& enqueue, Caller caller) {
     using namespace detail;
     require_launch(caller);
     QueueState& given = state_of(queue, caller);
@@ -130,40 +130,45 @@ Event enqueue_foreign(const Queue& queue, std::string_view name, const std::vect
     // none.
     Lane& lane = given.in_order ? *given.lane : lane_of(given.twin_in_order(caller));
 
+    // Where a command needs an event, it needs a step.
+    const auto mark = [](Steps& steps) {
+        if (steps.has_events())
+            steps.mark(Steps::Timed::yes);
+    };
     Command opening{.name = intern(name),
                     .caller = caller,
                     .uses = loans.uses,
-                    .want_event = true,
+                    .want_event = recording(),
                     .beside_raw = true};
     Command closing = opening;
     if (!given.in_order)
         opening.after = {submit_marker(*given.lane, {}, caller)};
-    opening.work = [copies = loans.stand_ins](Steps& steps) {
+    opening.work = [mark, copies = loans.stand_ins](Steps& steps) {
         copies.copy_in(steps);
-        steps.mark(Steps::Timed::yes);
+        mark(steps);
     };
-    closing.role = Command::Role::kernel;
+    closing.role = opening.want_event ? Command::Role::kernel : Command::Role::helper;
+    closing.want_event = !given.in_order;
     closing.started_by = submit(lane, std::move(opening));
-    closing.work = [copies = loans.stand_ins](Steps& steps) {
-        steps.mark(Steps::Timed::yes);
+    closing.work = [mark, copies = loans.stand_ins](Steps& steps) {
+        mark(steps);
         copies.copy_back(steps);
     };
     const auto close = [&] {
-        EventPointer closed = submit(lane, std::move(closing));
+        const EventPointer closed = submit(lane, std::move(closing));
         if (!given.in_order)
             submit_marker(*given.lane, {closed}, caller);
-        return closed;
     };
 
     Foreign raw(uses, loans.handles, caller);
-    raw.queue = handle_behind(*closing.started_by, caller);
+    raw.queue = lend_handle(lane, closing.started_by.get(), caller);
     try {
         enqueue(raw);
     } catch (...) {
         best_effort(close); // some may be enqueued
         throw;
     }
-    return Event(close());
+    close();
 }
 
 } // namespace clinch::inline v1

@@ -115,10 +115,8 @@ void Memory::settle(const Queue& queue, Caller caller) {
             return;
         Handle<cl_mem> other = create_buffer(queue, flags_of(access), bytes, nullptr, caller);
         const auto move = [&](Steps& steps) {
-            steps([&](const Slot& s) {
-                return loaded_api().clEnqueueCopyBuffer(s.queue, storage->handle(), other.get(), 0,
-                                                        0, bytes, s.count, s.waits, s.event);
-            });
+            const Storage target(Handle<cl_mem>::retain(other.get(), caller), nullptr, bytes);
+            copy_step(steps, {nullptr, storage.get(), 0}, {nullptr, &target, 0}, bytes);
             other = storage->move_to(std::move(other));
             moved = true;
         };

@@ -10,8 +10,17 @@ namespace clinch::inline v1::detail {
 struct PinnedArea {
     std::mutex mutex;
     Handle<cl_command_queue> queue; // of its own, so that mapping never waits for users' work
-    std::map<const std::byte*, std::size_t> sizes;
 };
+
+namespace {
+
+// Memory that one context has pinned is pinned for the others of its driver too.
+struct AllPinned {
+    std::mutex mutex;
+    std::map<const std::byte*, std::pair<std::size_t, const PlatformState*>> blocks;
+};
+
+} // namespace
 
 // OpenCL has no call for pinned memory. Drivers pin what is allocated and mapped like this.
 PinnedBlock::PinnedBlock(const Queue& queue, std::shared_ptr<PinnedArea> all, std::size_t bytes,
@@ -32,16 +41,18 @@ PinnedBlock::PinnedBlock(const Queue& queue, std::shared_ptr<PinnedArea> all, st
                                                          CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes,
                                                          0, nullptr, nullptr, &code));
     check(code, fmt::format("pinning {} of host memory", format_bytes(bytes)), caller);
-    lock.lock();
-    area->sizes.emplace(data, bytes);
+    auto& pinned = immortal<AllPinned>();
+    const std::scoped_lock listing(pinned.mutex);
+    pinned.blocks[data] = {bytes, state_of(queue.device()).platform};
 }
 
 PinnedBlock::~PinnedBlock() {
     if (!driver_alive())
         return;
     best_effort([&] {
-        std::unique_lock lock(area->mutex);
-        area->sizes.erase(data);
+        auto& pinned = immortal<AllPinned>();
+        std::unique_lock lock(pinned.mutex);
+        pinned.blocks.erase(data);
         lock.unlock();
         api().clEnqueueUnmapMemObject(area->queue.get(), handle(), data, 0, nullptr, nullptr);
         api().clFinish(area->queue.get());
@@ -52,11 +63,14 @@ PinnedMemory::PinnedMemory(const ContextState& /*context*/)
     : shelf(std::make_shared<Shelf>(std::min<std::uint64_t>(std::uint64_t{4} << 30, SIZE_MAX / 4))),
       area_(std::make_shared<PinnedArea>()) {}
 
-bool PinnedMemory::contains(const std::byte* data) const {
-    const std::scoped_lock lock(area_->mutex);
-    const auto after = area_->sizes.upper_bound(data);
-    return after != area_->sizes.begin() &&
-           std::less()(data, std::prev(after)->first + std::prev(after)->second);
+bool is_pinned_for(const Device& device, const std::byte* data) {
+    auto& pinned = immortal<AllPinned>();
+    const std::scoped_lock lock(pinned.mutex);
+    const auto after = pinned.blocks.upper_bound(data);
+    if (after == pinned.blocks.begin())
+        return false;
+    const auto& [first, block] = *std::prev(after);
+    return std::less()(data, first + block.first) && block.second == state_of(device).platform;
 }
 
 HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size, bool zero,

@@ -18,6 +18,8 @@ struct PinnedBlock : Storage {
     std::byte* data = nullptr;
 };
 
+bool is_pinned_for(const Device& device, const std::byte* data);
+
 // A context's pinned memory: the users' and the staging ring.
 class PinnedMemory : public Service {
 public:
@@ -27,7 +29,6 @@ public:
                                            Caller caller) const {
         return std::make_shared<PinnedBlock>(queue, area_, bytes, caller);
     }
-    bool contains(const std::byte* data) const;
     void relieve() override { shelf->clear(); }
 
     const std::shared_ptr<Shelf> shelf; // of PinnedBlocks

@@ -121,6 +121,15 @@ Event RawBuffer::write_async(const HostMemory& host, std::size_t offset, Element
     return start_run(*this, Direction::to_device, host, offset, n, caller);
 }
 
+void RawBuffer::start(bool writes, const void* data, std::size_t offset, Elements n,
+                      Caller caller) const {
+    const Direction direction = writes ? Direction::to_device : Direction::to_host;
+    if (check_run(*this, direction, offset, n, caller))
+        submit(lane_of(state->queue), command_for(run_of(*state, direction, data, offset * n.size,
+                                                         n.count * n.size, caller),
+                                                  state->queue, caller));
+}
+
 void RawBuffer::copy_to(const RawBuffer& target, std::size_t size, Caller caller) const {
     check_bounds(target.bytes(), 0, {bytes() / size, size}, "a copy", caller);
     if (bytes() == 0)

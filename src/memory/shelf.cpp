@@ -27,8 +27,11 @@ StoragePointer Shelf::take(const Request& request, const std::function<bool(cons
     std::unique_lock lock(mutex_);
     const auto first = by_size_.lower_bound({access, bytes});
     const auto last = by_size_.upper_bound({access, most});
-    const auto found =
-        std::find_if(first, last, [&](auto& entry) { return ready(*entry.second->storage); });
+    auto found = last;
+    for (auto at = first; at != last && (found == last || found->first.second != bytes); ++at)
+        if ((found == last || at->second->since > found->second->since) &&
+            ready(*at->second->storage))
+            found = at;
     StoragePointer storage;
     if (found != last) {
         storage = remove(found);

@@ -20,7 +20,8 @@ public:
 
     explicit Shelf(std::size_t cap) { stats_.cap = cap; }
 
-    // The smallest that is kept and `ready`, or else what `make` gives for a size. That is rounded
+    // One that is kept and `ready`: of the exact size, or else the one that was used last, which
+    // caches may still hold. Failing that, what `make` gives for a size. That is rounded
     // up if sizes seem to be changing.
     StoragePointer take(const Request& request, const std::function<bool(const Storage&)>& ready,
                         const std::function<StoragePointer(std::size_t)>& make);

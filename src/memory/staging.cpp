@@ -50,6 +50,8 @@ public:
 
     // The copying threads' part.
     void copy() {
+        if (!upload_)
+            touch_pages();
         for (;;) {
             const std::size_t at = next_.fetch_add(piece_bytes);
             const std::size_t chunk = at / slot_bytes_, skipped = at % slot_bytes_;
@@ -99,6 +101,21 @@ public:
     }
 
 private:
+    // Threads that fault on one large page each clear a page, and all but one in vain. So each
+    // takes its own pages first.
+    void touch_pages() {
+        constexpr std::size_t large_page = 2 * mebibyte;
+        const auto bytes = static_cast<std::size_t>(chunks_.back().host + chunks_.back().bytes() -
+                                                    chunks_[0].host);
+        for (std::size_t at = untouched_.fetch_add(large_page); at < bytes;
+             at = untouched_.fetch_add(large_page)) {
+            std::atomic_ref(reinterpret_cast<unsigned char&>(chunks_[0].host[at])).fetch_or(0);
+            touched_.fetch_add(large_page, std::memory_order_release);
+        }
+        while (touched_.load(std::memory_order_acquire) < bytes)
+            std::this_thread::yield();
+    }
+
     std::byte* slot_of(std::size_t chunk) const { return ring_ + (chunk % slots_ * slot_bytes_); }
 
     void await(std::size_t chunk) const {
@@ -113,6 +130,7 @@ private:
     std::vector<std::atomic<std::size_t>> copied_; // bytes of each chunk
     std::atomic<std::size_t> open_;                // chunks that the threads may work on
     std::atomic<std::size_t> next_{0}; // the first byte that no thread has taken, by whole slots
+    std::atomic<std::size_t> untouched_{0}, touched_{0};
     std::atomic<bool> failed_{false};
     std::vector<cl_event> events_; // of the chunks that are enqueued
 };
@@ -171,7 +189,7 @@ private:
 Errand through_pinned_memory(const Transfer& transfer, const Queue& queue, Caller caller) {
     ContextState& context = state_of(queue.context());
     if (transfer.bytes() < least_bytes || queue.device().kind() == DeviceKind::software ||
-        usable_cores() < 2 || context.service<PinnedMemory>().contains(transfer.host))
+        usable_cores() < 2 || is_pinned_for(queue.device(), transfer.host))
         return {};
     const auto ring = context.service<Ring>().for_transfer(queue, transfer.bytes(), caller);
     if (!ring)

@@ -5,6 +5,8 @@
 namespace clinch::inline v1::detail {
 
 void SvmBlock::to_device(Steps& steps) const {
+    if (steps.call_off(this))
+        return;
     steps(
         [&](const Slot& s) {
             return api().clEnqueueSVMUnmap(s.queue, data, s.count, s.waits, s.event);

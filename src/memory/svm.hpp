@@ -9,7 +9,7 @@
 namespace clinch::inline v1::detail {
 
 // One allocation of shared virtual memory. A coarse-grained one is mapped, and so the host's,
-// at all times except around a launch.
+// whenever the host can know that the launches on it have ended.
 struct SvmBlock : Footprint {
     std::byte* data;
     bool coarse;
@@ -17,6 +17,11 @@ struct SvmBlock : Footprint {
     void to_device(Steps& steps) const;
     void to_host(Steps& steps) const;
 };
+
+// Moving it back is put off, since another launch on it may follow.
+inline void return_to_host(const std::shared_ptr<const SvmBlock>& block, Steps& steps) {
+    steps.put_off(block.get(), [block](Steps& later) { block->to_host(later); });
+}
 
 class SvmBlocks : public Service {
 public:

@@ -31,22 +31,26 @@ void Transfer::operator()(Steps& steps) const {
     // A rect's origin only adds up to an offset, and may lie past a row.
     const Triple start{place.offset + origin[0], origin[1], origin[2]};
     constexpr Triple corner{};
-    steps([&](const Slot& s) {
-        const auto call = [&](const auto& write, const auto& read, auto... middle) {
-            return writes ? write(s.queue, handle, s.blocking, middle..., host, s.count, s.waits,
+    const auto step = [&](const auto& write, const auto& read, std::byte* data, auto... where) {
+        steps([&](const Slot& s) {
+            return writes ? write(s.queue, handle, s.blocking, where..., data, s.count, s.waits,
                                   s.event)
-                          : read(s.queue, handle, s.blocking, middle..., host, s.count, s.waits,
+                          : read(s.queue, handle, s.blocking, where..., data, s.count, s.waits,
                                  s.event);
-        };
-        if (shape == Shape::run)
-            return call(cl.clEnqueueWriteBuffer, cl.clEnqueueReadBuffer, start[0], extent[0]);
-        constexpr std::size_t no_gaps = 0;
-        if (shape == Shape::image)
-            return call(cl.clEnqueueWriteImage, cl.clEnqueueReadImage, start.data(), extent.data(),
-                        no_gaps, no_gaps);
-        return call(cl.clEnqueueWriteBufferRect, cl.clEnqueueReadBufferRect, start.data(),
-                    corner.data(), extent.data(), row, plane, no_gaps, no_gaps);
-    });
+        });
+    };
+    constexpr std::size_t no_gaps = 0;
+    if (shape == Shape::run)
+        in_round_pieces(steps, extent[0], [&](std::size_t first, std::size_t count) {
+            step(cl.clEnqueueWriteBuffer, cl.clEnqueueReadBuffer, host + first, start[0] + first,
+                 count);
+        });
+    else if (shape == Shape::image)
+        step(cl.clEnqueueWriteImage, cl.clEnqueueReadImage, host, start.data(), extent.data(),
+             no_gaps, no_gaps);
+    else
+        step(cl.clEnqueueWriteBufferRect, cl.clEnqueueReadBufferRect, host, start.data(),
+             corner.data(), extent.data(), row, plane, no_gaps, no_gaps);
 }
 
 Command command_for(Transfer transfer, const Queue& queue, Caller caller) {
@@ -85,13 +89,15 @@ Event move_later(Transfer transfer, const Queue& queue, std::shared_ptr<const vo
 
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
                Steps::Timed timed) {
-    steps(
-        [&](const Slot& s) {
-            return loaded_api().clEnqueueCopyBuffer(s.queue, from.handle(), to.handle(),
-                                                    from.offset, to.offset, bytes, s.count, s.waits,
-                                                    s.event);
-        },
-        timed);
+    in_round_pieces(steps, bytes, [&](std::size_t first, std::size_t count) {
+        steps(
+            [&](const Slot& s) {
+                return loaded_api().clEnqueueCopyBuffer(s.queue, from.handle(), to.handle(),
+                                                        from.offset + first, to.offset + first,
+                                                        count, s.count, s.waits, s.event);
+            },
+            timed);
+    });
 }
 
 } // namespace clinch::inline v1::detail

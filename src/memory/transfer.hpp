@@ -26,7 +26,7 @@ struct Transfer {
     std::size_t bytes() const noexcept { return unit * extent[0] * extent[1] * extent[2]; }
     // Boxes of at most so many bytes, in the order of their host memory.
     std::vector<Transfer> split(std::size_t most) const;
-    // One call of the driver's.
+    // The driver's own way.
     void operator()(Steps& steps) const;
 };
 
@@ -50,6 +50,19 @@ enum class Fill : bool { ordinary, of_new_buffer };
 void write_buffer(const BufferState& buffer, const void* data, std::size_t offset,
                   std::size_t bytes, Fill kind, Caller caller);
 void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind, Caller caller);
+
+// Calls `step(first, count)` for all the bytes, or for a round number of them and then the rest.
+template <class Step>
+void in_round_pieces(const Steps& steps, std::size_t bytes, const Step& step) {
+    constexpr std::size_t round = 256, least = 2048;
+    const Device& device = steps.device();
+    const bool cuts = bytes > least && habits_of(device).moves_odd_sizes_slowly &&
+                      device.kind() == DeviceKind::cpu;
+    const std::size_t rest = cuts ? bytes % round : 0;
+    step(0, bytes - rest);
+    if (rest != 0)
+        step(bytes - rest, rest);
+}
 
 void copy_step(Steps& steps, const Place& from, const Place& to, std::size_t bytes,
                Steps::Timed timed = Steps::Timed::yes);

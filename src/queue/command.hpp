@@ -4,6 +4,8 @@
 #include "driver/handle.hpp"
 #include "driver/small_vector.hpp"
 
+#include <clinch/device/device.hpp>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -62,7 +64,7 @@ struct Command {
     // A quicker way to do the same, in which the host takes part and may wait for its own steps.
     std::function<void(Steps&)> errand = {};
 
-    bool blocking = false; // its work has one step, and `submit` waits for it
+    bool blocking = false; // each step of its work can block, and `submit` waits for it
     bool want_event = false;
     bool essential = false;  // it runs whatever failed before it, as zeroing and unmapping must
     bool beside_raw = false; // the user's next raw call must come after it, so it is not held
@@ -127,6 +129,14 @@ public:
     // A step that only waits for what the command follows.
     void mark(Timed timed);
 
+    // Leaves a last step until something could notice that it is missing: a wait, or a command that
+    // has an event. If this command has one itself, it takes the step now.
+    void put_off(const void* key, std::function<void(Steps&)> step);
+    // Calls off the step with this key. Returns whether there was one.
+    bool call_off(const void* key);
+
+    bool has_events() const noexcept { return mode_ == Mode::with_events; }
+    const Device& device() const noexcept;
     StepEvents take_events() noexcept { return std::move(events_); }
 
 private:

@@ -223,6 +223,10 @@ void retire(Lane& lane) {
 
 cl_int finish_issued(Lane& lane) {
     const std::uint64_t sent = lane.sent;
+    if (lane.has_put_off) {
+        const std::scoped_lock turn(lane.turn);
+        catch_up(lane);
+    }
     const cl_int code =
         waits_by_event(lane) ? finish_with_marker(lane) : loaded_api().clFinish(lane.handle.get());
     const std::scoped_lock lock(lane.scheduler->mutex);

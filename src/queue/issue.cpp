@@ -119,6 +119,12 @@ void note_issued(Lane& lane, const Departure& departure, Steps& steps,
 
 void issue(Lane& lane, const EventPointer& event, Chores& chores) {
     Scheduler& scheduler = *lane.scheduler;
+    try {
+        catch_up(lane);
+    } catch (const Error& error) {
+        const std::scoped_lock lock(scheduler.mutex);
+        event->failure = {.code = error.code(), .refusal = std::current_exception()};
+    }
     Departure departure{event, nullptr, wait_list(lane, *event, chores), {}};
     const std::vector<EventPointer>& waits = departure.waits;
     const bool behind_gate = !waits.empty() && note_gates(scheduler, waits) && lane.in_order;
@@ -192,6 +198,32 @@ void Steps::wait(cl_event step) const {
 }
 
 void Steps::flush() const { detail::flush(lane_, command_.caller); }
+
+const Device& Steps::device() const noexcept { return lane_.device; }
+
+void Steps::put_off(const void* key, std::function<void(Steps&)> step) {
+    if (mode_ != Mode::plain || lane_.exposed) {
+        step(*this);
+        return;
+    }
+    lane_.put_off.emplace_back(key, std::move(step));
+    lane_.has_put_off = true;
+}
+
+bool Steps::call_off(const void* key) {
+    return mode_ == Mode::plain &&
+           std::erase_if(lane_.put_off, [&](const auto& each) { return each.first == key; }) != 0;
+}
+
+void catch_up(Lane& lane) {
+    if (!lane.has_put_off)
+        return;
+    const Command command{.name = "map"};
+    Steps steps(lane, command, Steps::Mode::plain);
+    for (const auto& each : std::exchange(lane.put_off, {}))
+        each.second(steps);
+    lane.has_put_off = false;
+}
 
 void Steps::mark(Timed timed) {
     (*this)(

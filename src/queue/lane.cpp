@@ -17,8 +17,10 @@ void drain(Lane& lane, bool raw_commands_too) {
     const std::uint64_t sent = lane.sent;
     const bool busy = lane.finished != lane.sent || (raw_commands_too && lane.exposed);
     lock.unlock();
-    if (busy && !is_gated(lane) && finish_issued(lane) != CL_SUCCESS)
-        finish_issued(lane);
+    best_effort([&] {
+        if (busy && !is_gated(lane) && finish_issued(lane) != CL_SUCCESS)
+            finish_issued(lane);
+    });
     // What is ahead of a gate has an event.
     for (;;) {
         retire(lane);
@@ -121,6 +123,7 @@ cl_command_queue expose(Lane& lane) noexcept {
             lane.may_pause_profiling = false;
             pause_profiling(lane, false);
             lane.exposed = lane.scheduler->has_exposed_lane = true;
+            catch_up(lane);
             turn.unlock();
             std::unique_lock lock(lane.scheduler->mutex);
             const std::vector<EventPointer> held = lane.held;
@@ -131,14 +134,16 @@ cl_command_queue expose(Lane& lane) noexcept {
     return lane.handle.get();
 }
 
-cl_command_queue handle_behind(EventState& event, Caller caller) {
-    force_issue(event);
-    std::unique_lock lock(event.scheduler->mutex);
-    const bool failed = event.failure.has_value();
-    lock.unlock();
-    if (failed)
-        throw_failure(event, caller);
-    return event.lane->handle.get();
+cl_command_queue lend_handle(Lane& lane, EventState* first, Caller caller) {
+    if (first != nullptr) {
+        force_issue(*first);
+        std::unique_lock lock(lane.scheduler->mutex);
+        const bool failed = first->failure.has_value();
+        lock.unlock();
+        if (failed)
+            throw_failure(*first, caller);
+    }
+    return lane.handle.get();
 }
 
 void flush(Lane& lane, Caller caller) {

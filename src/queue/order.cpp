@@ -111,11 +111,18 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
             return claim.begin <= entry.claim.begin && entry.claim.end <= claim.end &&
                    (claim.writes || earlier_read);
         };
+        // Whoever follows a command with no event follows all that its queue has anyway, unless a
+        // gate came between. So neighbouring slices can share an entry.
+        const auto is_extended = [&](const PastUse& entry) {
+            return claim.writes == entry.claim.writes && claim.begin <= entry.claim.end &&
+                   entry.claim.begin <= claim.end && entry.number > lane.last_waiting;
+        };
         // A loop of launches on one queue only counts on.
         if (PastUse* only = history.entries.data(); !event && history.entries.size() == 1 &&
                                                     !only->event && only->lane.get() == &lane &&
-                                                    is_replaced(*only)) {
-            only->claim = claim;
+                                                    (is_replaced(*only) || is_extended(*only))) {
+            only->claim = {std::min(claim.begin, only->claim.begin),
+                           std::max(claim.end, only->claim.end), claim.writes};
             only->number = lane.sent + 1;
             continue;
         }
@@ -335,6 +342,8 @@ EventPointer submit(Lane& lane, Command&& command) {
     {
         Chores chores;
         std::unique_lock turn(lane.turn);
+        if (blocking)
+            catch_up(lane);
         std::unique_lock lock(lane.scheduler->mutex);
         note_kernel(lane, command);
         const bool plain = tidy_uses(lane, command, chores) && lane.in_order &&

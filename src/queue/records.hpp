@@ -104,6 +104,8 @@ struct Lane : std::enable_shared_from_this<Lane> {
     std::atomic<bool> exposed{false};
     bool may_pause_profiling = false, profiling_paused = false;
     std::uint64_t next_stride = 0;
+    std::vector<std::pair<const void*, std::function<void(Steps&)>>> put_off;
+    std::atomic<bool> has_put_off{false};
 
     // Guarded by the scheduler's mutex.
     std::uint64_t finished = 0;     // all commands up to this number have ended
@@ -212,6 +214,8 @@ inline void drop_parcels(Lane& lane) noexcept {
 // Under the turn.
 
 void issue_ready(Lane& lane, Chores& chores);
+// Gives the driver the steps that were put off. Throws if it turns one down.
+void catch_up(Lane& lane);
 void pause_profiling(Lane& lane, bool paused) noexcept;
 // Each event that holds the track may yet be asked for its time.
 inline void pause_unused_profiling(Lane& lane) noexcept {

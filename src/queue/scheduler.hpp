@@ -62,9 +62,9 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
 void close_lane(Lane& lane) noexcept;
 // The raw handle, with all commands so far in the driver's queue.
 cl_command_queue expose(Lane& lane) noexcept;
-// The raw handle of a command's queue, for a loan that ends with another command. Throws if that
-// one has failed.
-cl_command_queue handle_behind(EventState& event, Caller caller);
+// The raw handle, for a loan between two commands. `first` is the event of the earlier one, if it
+// has any. Throws if that has failed.
+cl_command_queue lend_handle(Lane& lane, EventState* first, Caller caller);
 void flush(Lane& lane, Caller caller);
 void finish(Lane& lane, Caller caller);
 // Whether the driver keeps commands of the queue behind an open gate.

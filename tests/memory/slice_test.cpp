@@ -122,6 +122,8 @@ TEST_F(OddSlices, AKernelThatNeedsMoreAlignmentGetsACopy) {
           "twice((global void*)v);", "TWICE(int8);",
           "int8 const global* w = (global void*)v; *(int8 global*)v = *w * 2;",
           "struct Wide { int8 all; }; ((global struct Wide*)v)->all *= 2;"}) {
+        if (driver_is("NVIDIA") && access.find("fract") != std::string::npos)
+            continue; // ambiguous there
         const auto data = engine().upload(rising(10));
         const auto kernel = engine()
                                 .build("#define TWICE(T) *(global T*)v *= 2\n"

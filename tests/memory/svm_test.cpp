@@ -57,3 +57,33 @@ TEST(FakeSharedMemory, LiesOnTheCardWhereThatHasItsOwnMemory) {
     EXPECT_EQ(bytes_on_host({all[2]}), 0);
     EXPECT_EQ(bytes_on_host({all[1], all[0]}), 0);
 }
+
+TEST(FakeSharedMemory, StaysOnTheCardBetweenLaunchesAndIsBackAfterAnyWait) {
+    IN_NEW_PROCESS();
+    use_fake(
+        R"({"platforms":[{"version":"OpenCL 2.0","devices":[{"version":"OpenCL 2.0","svm":"coarse"}]}]})");
+    const clinch::Engine engine;
+    const auto increment = engine.build(increment_source).kernel("increment");
+    const auto other = engine.new_queue();
+    const auto data = engine.buffer<int>(1);
+    auto values = engine.svm_vector<int>(1);
+    const std::vector<std::function<void()>> waits{
+        [&] { engine.finish(); },
+        [&] { data.download(); },
+        [&] { engine.queue().marker().wait(); },
+        [&] { increment.enqueue(1, data).wait(); },
+        [&] {
+            increment(1, data);
+            data.on(other).download();
+        },
+        [&] { clinch::api().clFinish(engine.queue().native()); }};
+    for (const auto& wait : waits) {
+        values[0] = 100;
+        const auto before = fake_count("clEnqueueSVMMap");
+        for (int i = 0; i < 20; ++i)
+            increment(1, values);
+        wait();
+        EXPECT_EQ(values[0], 120);
+        EXPECT_EQ(fake_count("clEnqueueSVMMap") - before, 1);
+    }
+}

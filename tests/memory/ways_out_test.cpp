@@ -34,6 +34,10 @@ TEST_BOTH(WaysOut, LentMemoryIsUsedInPlaceAndTheCallDoesNotWait) {
     gate.complete();
     read.wait();
     EXPECT_EQ(target, (std::array{1, 2, 3, 4}));
+    data.start_write(lend(source), 3);
+    data.start_read(lend(target), 2);
+    engine.finish();
+    EXPECT_EQ(target, (std::array{2, 1, 2, 3}));
     data.write_async(lend(std::span(source).first(0))).wait();
     EXPECT_ERROR(ArgumentError, data.read_async(lend(target), 3), "4 elements at offset 3");
 }
@@ -152,11 +156,22 @@ TEST_F(WaysOut, ForeignCommandsWaitForAUserEventWithoutBlockingTheCall) {
     const auto a = engine().buffer<int>(4), b = engine().buffer<int>(4);
     const clinch::UserEvent gate(engine().context());
     engine().build(increment_source).kernel("increment").after({gate})(4, a);
-    const auto event = enqueue_foreign(engine().new_queue(), "copy", {reads(a), writes(b)},
-                                       [&](auto& raw) { copy_raw(raw, a, b); });
-    EXPECT_FALSE(event.done());
+    const auto other = engine().new_queue();
+    enqueue_foreign(other, "copy", {reads(a), writes(b)}, [&](auto& raw) { copy_raw(raw, a, b); });
+    EXPECT_FALSE(other.marker().done());
     gate.complete();
     EXPECT_EQ(b.download(), std::vector(4, 1));
+}
+
+TEST(FakeWaysOut, ForeignCommandsOnOneQueueCostNoCalls) {
+    IN_NEW_PROCESS();
+    use_fake();
+    const clinch::Engine engine;
+    const auto a = engine.buffer<int>(4), b = engine.buffer<int>(4);
+    const auto before = fake_count("*");
+    enqueue_foreign(engine.queue(), "copy", {reads(a), writes(b)},
+                    [&](auto& raw) { copy_raw(raw, a, b); });
+    EXPECT_EQ(fake_count("*") - before, 1);
 }
 
 TEST_BOTH(WaysOut, ForeignCommandsAreCheckedAndSurviveAnException) {

@@ -527,7 +527,7 @@ private:
         // Or the gates would become the driver's, which fails more with them than the model says.
         unblock(fate_of(queue, {to, *from}, {queue.all}).behind);
         note(queue.name, ": foreign copy ", *from, " to ", to);
-        const Fate fate = record(queue, {to, *from}, {});
+        record(queue, {to, *from}, {});
         std::ranges::copy(expected(*from), expected(to).begin());
         const Buffer in = buffer(*from), out = buffer(to);
         const auto enqueue = [&](clinch::Foreign& raw) {
@@ -535,7 +535,7 @@ private:
                                                             in.size_bytes(), 0, nullptr, nullptr),
                           "copying");
         };
-        keep(enqueue_foreign(queue.handle, "copy", {reads(in), writes(out)}, enqueue), fate);
+        enqueue_foreign(queue.handle, "copy", {reads(in), writes(out)}, enqueue);
     }
     // All of a view's words, or some.
     std::span<cl_uint> any_part(const View& view) {

@@ -50,6 +50,7 @@ public:
     void write(const void* data, std::size_t offset, Elements n, Caller caller) const;
     Event read_async(const HostMemory& host, std::size_t offset, Elements n, Caller caller) const;
     Event write_async(const HostMemory& host, std::size_t offset, Elements n, Caller caller) const;
+    void start(bool writes, const void* data, std::size_t offset, Elements n, Caller caller) const;
     void fill(const void* value, std::size_t size, Caller caller) const;
     void copy_to(const RawBuffer& target, std::size_t size, Caller caller) const;
     HostMemory map(bool writable, std::size_t alignment, Caller caller) const;
@@ -227,6 +228,15 @@ public:
     Event write_async(Loan<const T> data, std::size_t offset = 0, Caller caller = {}) const {
         return raw_.write_async({nullptr, const_cast<T*>(data.memory.data())}, offset,
                                 elements(data.memory), caller);
+    }
+    /// `read_async` with no event, which spares a GPU some microseconds. The loan lasts until a
+    /// wait for the queue returns.
+    void start_read(Loan<T> data, std::size_t offset = 0, Caller caller = {}) const {
+        raw_.start(false, data.memory.data(), offset, elements(data.memory), caller);
+    }
+    /// `write_async` with no event, likewise.
+    void start_write(Loan<const T> data, std::size_t offset = 0, Caller caller = {}) const {
+        raw_.start(true, data.memory.data(), offset, elements(data.memory), caller);
     }
     /// Starts a write from a vector that it owns: move one in, or it is copied.
     Event write_async(std::vector<T> data, std::size_t offset = 0, Caller caller = {}) const {

@@ -56,10 +56,10 @@ private:
 
 /// Calls `enqueue` at once, on this thread, to put commands on a queue through the C API or another
 /// library. They follow the earlier uses of the named memory, and later uses follow them, on any
-/// queue. `name` is for messages and the profile. The event ends when all of them have. During
+/// queue. `name` is for messages and the profile. During
 /// the call, use that memory through the lent handles alone.
-CLINCH_API Event enqueue_foreign(const Queue& queue, std::string_view name,
-                                 const std::vector<MemoryUse>& uses,
-                                 const std::function<void(Foreign&)>& enqueue, Caller caller = {});
+CLINCH_API void enqueue_foreign(const Queue& queue, std::string_view name,
+                                const std::vector<MemoryUse>& uses,
+                                const std::function<void(Foreign&)>& enqueue, Caller caller = {});
 
 } // namespace clinch::inline v1

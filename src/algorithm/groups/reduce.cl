@@ -2,7 +2,7 @@
 #include "tile.h"
 
 #if BUILT_IN
-#define BATCH 4
+#define BATCH ((ROWS + WIDTH - 1) / WIDTH)
 #define STEP (BATCH * GROUP * WIDTH)
 #define Vector JOIN(X, WIDTH)
 #if WARPS
