@@ -135,36 +135,36 @@ public:
                                 cl::Event* event = nullptr,
                                 const std::vector<cl::Event>* after = nullptr) {
             kernel.setArg(0, on);
-            queue.enqueueNDRangeKernel(kernel, {}, 8, {}, after, event);
+            queue.enqueueNDRangeKernel(kernel, {}, 256, {}, after, event);
         };
         const auto data = ramp(1024);
         const auto few = std::span(data).first(8);
         row("a 32-byte write before each launch", "C API, not blocking", {[&] {
                 buffer.write(few);
-                bump(8, buffer);
+                bump(256, buffer);
             }},
             {[&] {
                 queue_.enqueueWriteBuffer(raw, CL_FALSE, 0, few.size_bytes(), few.data());
                 launch(queue_, raw);
             }});
-        row("a new 4 KiB upload for each launch", "C API", {[&] { bump(8, engine_.upload(data)); }},
-            {[&] {
+        row("a new 4 KiB upload for each launch", "C API",
+            {[&] { bump(256, engine_.upload(data)); }}, {[&] {
                 launch(queue_, cl::Buffer(context_, CL_MEM_COPY_HOST_PTR, buffer.size_bytes(),
                                           const_cast<float*>(data.data())));
             }});
         row("1000 small buffers at once", "C API", {[&] {
                 std::vector<clinch::Buffer<float>> all(1000);
                 for (std::size_t i = 0; i < all.size(); ++i)
-                    bump(8, all[i] = engine_.buffer<float>(8 + i, clinch::uninitialized));
+                    bump(256, all[i] = engine_.buffer<float>(256 + i, clinch::uninitialized));
             }},
             {[&] {
                 std::vector<cl::Buffer> all(1000);
                 for (std::size_t i = 0; i < all.size(); ++i)
                     launch(queue_, all[i] = cl::Buffer(context_, CL_MEM_READ_WRITE,
-                                                       (8 + i) * sizeof(float)));
+                                                       (256 + i) * sizeof(float)));
             }});
-        row("a launch and a wait for its event", "C API", {[&] { bump.enqueue(8, buffer).wait(); }},
-            {[&] {
+        row("a launch and a wait for its event", "C API",
+            {[&] { bump.enqueue(256, buffer).wait(); }}, {[&] {
                 cl::Event event;
                 launch(queue_, raw, &event);
                 event.wait();
@@ -175,8 +175,8 @@ public:
         std::vector<cl::Event> last(1);
         launch(queue_, raw, last.data());
         row("a buffer that alternates between two queues", "C API", {[&] {
-                elsewhere(8, buffer);
-                bump(8, buffer);
+                elsewhere(256, buffer);
+                bump(256, buffer);
             }},
             {[&] {
                 for (const auto* queue : {&second, &std::as_const(queue_)}) {
@@ -239,7 +239,7 @@ public:
         row("4 threads launch 500 times", "C API", {[&] {
                 on_all([&](std::size_t i) {
                     for (std::size_t done = 0; done < launches; ++done)
-                        kernels[i](8, buffers[i]);
+                        kernels[i](256, buffers[i]);
                     buffers[i].queue().finish();
                 });
             }},
@@ -247,7 +247,7 @@ public:
                 on_all([&](std::size_t i) {
                     for (std::size_t done = 0; done < launches; ++done) {
                         raw_kernels[i].setArg(0, raw[i]);
-                        queues[i].enqueueNDRangeKernel(raw_kernels[i], {}, 8);
+                        queues[i].enqueueNDRangeKernel(raw_kernels[i], {}, 256);
                     }
                     queues[i].finish();
                 });

@@ -202,7 +202,7 @@ public:
         const auto crossed = engine_.buffer<float>(1);
         crossed.on(second).write_async(std::vector{1.0F});
         ours_.kernel("set")(1, crossed, 2);
-        saxpy(1, "launch, 1 item, in a stream, with a second queue", false);
+        saxpy(1024, "launch, 1024 items, in a stream, with a second queue", false);
     }
 
     void transpose(unsigned side) {
@@ -335,6 +335,7 @@ private:
 int main(int argc, char** argv) try {
     Race race(argc > 1 ? argv[1] : "");
     race.saxpy(1, "launch, 1 item, in a stream", false);
+    race.saxpy(1024, "launch, 1024 items, in a stream", false);
     race.saxpy(1, "launch, 1 item, and wait", true);
     race.beside_a_second_queue();
     for (const std::size_t count :

@@ -25,7 +25,9 @@ std::pair<Buffer<cl_uchar>, std::size_t> copy_if(const Array& in, const std::opt
     check_type("copy_if", in, caller);
 
     Plan plan(in, caller);
-    const auto shape = [&] { return plan.fit(copy_if_shape(plan.method(), size), 4); };
+    const auto shape = [&] {
+        return plan.fit(copy_if_shape(plan.method(), size), light_rows.copy_if);
+    };
     const auto [count, copy] = plan.prepare([&] {
         const Program program =
             plan.build(clinch_serial_copy_if_cl, clinch_groups_copy_if_cl, shape(), prelude);

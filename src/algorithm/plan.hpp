@@ -33,9 +33,10 @@ public:
     Caller caller() const { return caller_; }
 
     // The shape, with at most so many rows if the array is short.
-    Shape fit(Shape shape, std::size_t light_rows) const {
-        return method_ == Method::warps && length_ <= longest_light ? light(shape, light_rows)
-                                                                    : shape;
+    Shape fit(Shape shape, std::size_t rows) const {
+        if (method_ == Method::warps && length_ <= longest_light)
+            shape.rows = std::min(shape.rows, rows);
+        return shape;
     }
 
     // The program for the method, with the shape as macros after the prelude.

@@ -75,7 +75,7 @@ void scan_in_one_pass(Plan& plan, const Array& in, const Array& out, const Combi
     // Four levels of look_back.h's tree serve 2^20 tiles. It starts a cache line after the ticket
     // counter, and an entry has a word for every 4 bytes.
     constexpr std::size_t levels = 4, tree_offset = 16;
-    const Shape shape = plan.fit(scan_shape(Method::warps, out.type->size), 7);
+    const Shape shape = plan.fit(scan_shape(Method::warps, out.type->size), light_rows.scan);
     const std::size_t tiles = divide_up(in.size(), shape.tile());
     std::size_t words = tree_offset;
     for (std::size_t level = 0; level < levels; ++level)
@@ -123,8 +123,8 @@ void reduce(const Array& in, const Combiner& how, const TypeInfo& type, void* re
     check_type("reduce", in, caller);
     Plan plan(in, caller);
     const auto shape = [&] {
-        const Shape full = reduce_shape(plan.method(), in.type->size, how.built_in.has_value());
-        return plan.fit(full, how.built_in ? full.width : 7);
+        return plan.fit(reduce_shape(plan.method(), in.type->size, how.built_in.has_value()),
+                        how.built_in ? light_rows.built_in_reduce : light_rows.scan);
     };
     const Kernel kernel = plan.prepare([&] {
         return plan.kernel(

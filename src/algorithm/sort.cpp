@@ -51,7 +51,7 @@ public:
 private:
     std::size_t widest() const { return std::max(key_size_, value_size_); }
 
-    Shape shape() const { return plan_.fit(sort_shape(plan_.method(), widest()), 5); }
+    Shape shape() const { return plan_.fit(sort_shape(plan_.method(), widest()), light_rows.sort); }
 
     void by_spans(const Kernel& alone, const Kernel& step) const {
         const Spans spans = plan_.split(n_, shape());

@@ -32,7 +32,9 @@ void transform(const Array& x, const std::optional<Array>& y, const Array& out,
     }
 
     Plan plan(x, caller);
-    const auto shape = [&] { return plan.fit(transform_shape(plan.method(), x.type->size), 1); };
+    const auto shape = [&] {
+        return plan.fit(transform_shape(plan.method(), x.type->size), light_rows.transform);
+    };
     const Kernel kernel = plan.prepare([&] {
         return plan.kernel(plan.build(clinch_transform_cl, clinch_transform_cl, shape(), prelude),
                            "transform");

@@ -28,12 +28,14 @@ Habits habits_of(const Platform& platform) {
     if (suffix == "NV")
         return {.caches_builds = true,
                 .switches_profiling = bool(loaded_api().clSetCommandQueueProperty),
+                .chooses_tiny_groups_slowly = true,
                 .allocates_past_limit = true,
                 .id_limit = INT32_MAX,
                 .has_long_first_dimension = true,
                 .checks_local_memory = true,
                 .sub_buffers = SubBuffers::unsafe,
                 .uploads_lazily = true,
+                .refuses_layered_rows = true,
                 .searches_working_folder_first = true};
     if (suffix == "INTEL")
         return {.fills_slowly = true,

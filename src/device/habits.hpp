@@ -33,6 +33,8 @@ struct Habits {
     bool compiles_per_shape = false;
     // Profiling slows its transfers down, and can be switched on a queue that is in use.
     bool switches_profiling = false;
+    // For a range below a warp, choosing the group takes it as long as the rest of the launch.
+    bool chooses_tiny_groups_slowly = false;
     // Its fill is many times slower than its copy.
     bool fills_slowly = false;
     // It copies or fills a count of bytes that has a large prime factor up to fifty times slower.
@@ -61,6 +63,8 @@ struct Habits {
     // It uploads a buffer that was made with a host pointer on the queue that first uses it, and
     // other queues do not wait for that.
     bool uploads_lazily = false;
+    // It refuses a copy between a buffer and an array of one-dimensional images.
+    bool refuses_layered_rows = false;
     // It refuses or misreads an image over a sub-buffer.
     bool images_need_whole_buffers = false;
     // It frees a sub-buffer, or an image over a buffer, though commands still use it.

@@ -102,7 +102,13 @@ std::shared_ptr<Tuner::Trial> shape(const KernelState& kernel, LaunchWork& work)
                       work.caller));
         return nullptr;
     }
-    if (grid.group[0] != 0 || volume(grid.size) < Tuner::least_items || !choosing() ||
+    constexpr std::size_t warp = 32;
+    const std::size_t items = volume(grid.size);
+    if (grid.group[0] == 0 && items <= warp &&
+        habits_of(kernel.queue.device()).chooses_tiny_groups_slowly && choosing() &&
+        (items == 1 || program.shape_free(core)))
+        work.grid.group = grid.size;
+    if (grid.group[0] != 0 || items < Tuner::least_items || !choosing() ||
         !program.shape_free(core))
         return nullptr;
     const QueueState& queue = state_of(kernel.queue);

@@ -378,7 +378,19 @@ void Image::exchange(const detail::RawBuffer& buffer, bool to_buffer, Caller cal
     box.expect(buffer.bytes(), caller);
     detail::require_same_context(queue(), buffer.state->queue,
                                  "a copy between an image and a buffer", caller);
-    if (!box.linear)
+    if (kind() == ImageKind::image1d_array &&
+        detail::habits_of(queue().device()).refuses_layered_rows) {
+        const Image plane =
+            create(queue(), ImageKind::image2d, size(), format(), {}, nullptr, caller);
+        if (!to_buffer)
+            plane.exchange(buffer, false, caller);
+        for (std::size_t row = 0; row < size().height; ++row)
+            (to_buffer ? *this : plane)
+                .copy_to(to_buffer ? plane : *this, Region{{0, row}, {size().width}}, {0, row},
+                         caller);
+        if (to_buffer)
+            plane.exchange(buffer, true, caller);
+    } else if (!box.linear)
         box.submit(*state_, box.exchange(*state_, buffer, to_buffer, caller));
     else if (to_buffer)
         box.linear->copy_to(buffer.on(queue(), caller), 1, caller);

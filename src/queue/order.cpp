@@ -78,6 +78,11 @@ bool tidy_uses(const Lane& lane, const Command& command, Chores& chores) {
     bool plain = true;
     for (const Use& use : command.uses) {
         History& history = *use.footprint->history;
+        if (history.entries.size() == 1 && history.wants_events == 0 && !history.entries[0].event &&
+            history.entries[0].lane.get() == &lane) {
+            history.crowded = false;
+            continue;
+        }
         forget(history, lane, chores, is_over);
         history.crowded = history.first_use_writes || history.entries.size() > most_entries;
         const Claim claim = claim_of(use, *lane.scheduler);

@@ -338,8 +338,8 @@ TEST_F(Algorithms, ALoopInAnExpressionIsRightOrRefused) {
 }
 
 TEST_F(Algorithms, WorkOnSlicesAtAnyOffset) {
-    const std::size_t n = long_length();
     for (const std::size_t first : {1U, 6U}) {
+        const std::size_t n = long_length() + (on_gpu() && first == 1 ? shapes::longest_light : 0);
         auto bytes = random_bits<cl_uchar>(n + 9);
         auto words = random_bits<cl_uint>(n + 9);
         const auto all_bytes = engine().upload(bytes);

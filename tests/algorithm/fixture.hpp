@@ -75,6 +75,14 @@ protected:
         if (on_gpu()) // a warp's share of a tile, and the levels of the look-back
             edges.insert(edges.end(), {warps.rows, 32 * warps.rows, warps.tile(), 2 * warps.tile(),
                                        32 * warps.tile(), 33 * warps.tile()});
+        if (on_gpu()) // the light shapes end, and the first whole tile of the others
+            edges.insert(edges.end(),
+                         {shapes::longest_light,
+                          ((shapes::longest_light / warps.tile()) + 1) * warps.tile()});
+        if (on_gpu())
+            for (const std::size_t rows :
+                 {shapes::light_rows.scan, shapes::light_rows.sort, shapes::light_rows.copy_if})
+                edges.insert(edges.end(), {rows * warps.group, 32 * rows * warps.group});
         std::set<std::size_t> all;
         for (const std::size_t edge : edges)
             all.insert({edge - 1, edge, edge + 1});

@@ -68,3 +68,22 @@ TEST_F(Shapes, AKernelThatSeesItsRangeSeesAllOfIt) {
         .kernel("k")(prime, out);
     EXPECT_EQ(out.download(), std::vector(prime, prime));
 }
+
+TEST(FakeShapes, ATinyRangeIsOneGroupWhereTheDriverIsSlowToChoose) {
+    IN_NEW_PROCESS();
+    use_fake(R"({"platforms":[{"suffix":"NV"}]})");
+    const clinch::Engine engine;
+    const auto program =
+        engine.build(std::string(increment_source) +
+                     "kernel void looks(global int* d) { *d = get_local_size(0); }");
+    const auto group_for = [&](const char* name, int items) {
+        program.kernel(name)(items, engine.buffer<int>(64));
+        return fake_count("group_width");
+    };
+    EXPECT_EQ(group_for("increment", 9), 9);
+    EXPECT_EQ(group_for("increment", 33), 0);
+    EXPECT_EQ(group_for("looks", 9), 0);
+    EXPECT_EQ(group_for("looks", 1), 1);
+    clinch::choose_shapes(false);
+    EXPECT_EQ(group_for("increment", 9), 0);
+}

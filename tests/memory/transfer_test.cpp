@@ -137,6 +137,8 @@ TEST_F(Transfers, LargeImagesOfAnyKindKeepEveryByte) {
         const auto copy = engine().buffer<int>(values.size());
         image.copy_to(copy);
         EXPECT_TRUE(copy.download() == values) << to_string(kind);
+        image.fill({});
+        image.copy_from(copy);
         const clinch::Extent part{size.width - 1, size.height - 1, size.depth};
         std::vector<int> back(4 * part.width * part.height * part.depth);
         image.read(back, clinch::Region{{1, 1}, part});

@@ -2,8 +2,8 @@
 #include "tile.h"
 
 #if BUILT_IN
-#define BATCH ((ROWS + WIDTH - 1) / WIDTH)
-#define STEP (BATCH * GROUP * WIDTH)
+#define BATCH (ROWS / WIDTH) // of vectors; 0 for a short array
+#define STEP (ROWS * GROUP)
 #define Vector JOIN(X, WIDTH)
 #if WARPS
 #define LOAD(index, start) ((global const Vector*)(start))[index]
@@ -14,6 +14,7 @@
 // The fold of this work-item's share of a block. The operation commutes, so any share will do.
 INLINE T fold_share(global const X* in, uint i, uint end) {
     T total = FILLER;
+#if BATCH > 0
 #if WARPS // its loads are aligned, so the elements before the first whole vector go one by one
     const uint head = min((uint)(-(ulong)(in + i) % sizeof(Vector) / sizeof(X)), end - i);
     if (ITEM < head)
@@ -32,8 +33,24 @@ INLINE T fold_share(global const X* in, uint i, uint end) {
         }
         total = combine(total, sum);
     }
+#endif
     ROLLED for (i += ITEM; i < end; i += GROUP) total = combine(total, in[i]);
     return total;
+}
+
+// The first work-item gets the fold of the group's values. Rolled loops compile faster than a scan.
+INLINE T fold_group(T value, local T* scratch) {
+#if WARPS
+    ROLLED for (uint distance = 1; distance < LANES; distance *= 2)
+        value = combine(value, from_lane(value, LANE ^ distance));
+    if (LANE == 0)
+        scratch[TEAM] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    ROLLED for (uint team = 1; team < TEAMS; ++team) value = combine(value, scratch[team]);
+#else
+    scan_group(value, GROUP, &value, scratch);
+#endif
+    return value;
 }
 #else
 #define STEP TILE
@@ -70,7 +87,7 @@ KERNEL reduce(global const void* input, global void* totals, uint n, uint span, 
         i = stop;
     } while (ROUNDS && i < end);
 #if BUILT_IN
-    scan_group(total, GROUP, &total, scratch);
+    total = fold_group(total, scratch);
 #endif
     if (ITEM == 0)
         ((global T*)totals)[get_group_id(0)] =
