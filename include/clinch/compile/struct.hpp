@@ -66,6 +66,7 @@ constexpr bool is_kernel_keyword(std::string_view name) {
     return false;
 }
 
+/// @cond
 // The name without its namespaces. One of a built-in type, such as a program's own `float3`, gets a
 // prefix.
 constexpr std::string_view name_in_kernels(std::string_view name) {
@@ -81,6 +82,7 @@ constexpr std::string_view name_in_kernels(std::string_view name) {
 #undef CLINCH_NAMES
     return name;
 }
+/// @endcond
 
 } // namespace clinch::inline v1::detail
 
