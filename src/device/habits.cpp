@@ -54,7 +54,7 @@ Habits habits_of(const Platform& platform) {
                 .finish_skips_flushed = true,
                 .exit_faults = loses_compiler | compiles_every_launch | shuts_down | joins_threads};
     if (platform.try_info<CL_PLATFORM_NAME>() == "Oclgrind")
-        return {.single_threaded = true};
+        return {.sees_overruns = true, .single_threaded = true};
     return {};
 }
 

@@ -84,6 +84,8 @@ struct Habits {
     // On a CPU, a thread that waits helps to run commands, and with an out-of-order queue in the
     // context it can end up waiting for itself.
     bool waiting_can_deadlock = false;
+    // It reports accesses outside a buffer, which spare room would hide.
+    bool sees_overruns = false;
     // It must not be called by two threads at once.
     bool single_threaded = false;
     // A sum of ExitFault.

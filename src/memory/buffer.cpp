@@ -105,9 +105,9 @@ RawBuffer RawBuffer::adopt(const Queue& queue, cl_mem raw, Caller caller) {
                "the handle is no buffer; for an image, use Image::adopt");
     const auto bytes = query<std::size_t>(caller, get, raw, CL_MEM_SIZE);
     auto* whole = query<cl_mem>(caller, get, raw, CL_MEM_ASSOCIATED_MEMOBJECT);
+    const auto memory = adopt_memory(queue, whole != nullptr ? whole : raw, caller);
     if (whole == nullptr)
-        return view(queue, adopt_memory(queue, raw, caller), 0, bytes);
-    const auto memory = adopt_memory(queue, whole, caller);
+        return view(queue, memory, 0, memory->bytes);
     const auto offset = query<std::size_t>(caller, get, raw, CL_MEM_OFFSET);
     return view(
         queue, memory, offset, bytes,

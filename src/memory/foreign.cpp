@@ -72,7 +72,7 @@ private:
         if (copy != nullptr)
             stand_ins.add(*demand.buffer, *copy, demand.writes, uses, caller_);
         const BufferState& lent = copy != nullptr ? *copy : *demand.buffer;
-        lent.memory->settle(queue_, caller_);
+        holds_.push_back(lent.memory->hold_still());
         const StoragePointer storage = with_handle(lent, caller_);
         if (!storage)
             refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, caller_,
@@ -86,6 +86,7 @@ private:
     const Queue& queue_;
     Caller caller_;
     std::vector<RawBuffer> copies_;
+    std::vector<std::shared_ptr<void>> holds_; // go before the copies
 };
 
 } // namespace

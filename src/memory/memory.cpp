@@ -109,23 +109,27 @@ void Memory::settle(const Queue& queue, Caller caller) {
             return;
         // A queue of its own, so that it waits for nothing but this memory.
         Lane& lane = lane_of(state_of(queue).twin_in_order(caller));
-        if (is_blocked(lane) ||
-            std::ranges::any_of(users_of(*state_of(context).scheduler, *storage, true),
-                                [](const EventPointer& event) { return is_blocked(*event); }))
+        const auto ends_well = [](const EventPointer& event) {
+            return try_to_wait(*event) && status_of(*event) == CL_COMPLETE;
+        };
+        if (!ends_well(submit_marker(lane, {}, caller)) ||
+            !std::ranges::all_of(users_of(*state_of(context).scheduler, *storage, true), ends_well))
             return;
         Handle<cl_mem> other = create_buffer(queue, flags_of(access), bytes, nullptr, caller);
+        const Storage target(Handle<cl_mem>::retain(other.get(), caller), nullptr, bytes);
         const auto move = [&](Steps& steps) {
-            const Storage target(Handle<cl_mem>::retain(other.get(), caller), nullptr, bytes);
             copy_step(steps, {nullptr, storage.get(), 0}, {nullptr, &target, 0}, bytes);
+            steps.wait(steps.last());
             other = storage->move_to(std::move(other));
             moved = true;
         };
-        wait_quietly(*submit(lane, {.name = "copy",
-                                    .caller = caller,
-                                    .uses = {{storage, true}},
-                                    .work = move,
-                                    .want_event = true,
-                                    .essential = true}));
+        // Where the errand cannot run, it stays as it is.
+        submit(lane, {.name = "copy",
+                      .caller = caller,
+                      .uses = {{storage, true}},
+                      .errand = move,
+                      .blocking = true,
+                      .essential = true});
     });
     may_move_ = false;
 }
@@ -296,8 +300,7 @@ void hand_out(const BufferState& buffer, Caller caller) {
     if (memory->written_late && driver_alive())
         for (const EventPointer& event :
              users_of(*state_of(memory->context).scheduler, *memory->storage, false))
-            if (!is_blocked(*event))
-                wait_quietly(*event);
+            try_to_wait(*event);
     cl_mem raw = memory->storage->handle();
     state_of(memory->context).service<RawHistories>().keep(raw, memory->storage->history);
     registry<Memory>().find_or_add(raw, [&] { return memory; });

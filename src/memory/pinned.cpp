@@ -73,17 +73,19 @@ bool is_pinned_for(const Device& device, const std::byte* data) {
     return std::less()(data, first + block.first) && block.second == state_of(device).platform;
 }
 
-HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size, bool zero,
-                           Caller caller) {
+HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size,
+                           std::size_t alignment, bool zero, Caller caller) {
     const std::size_t bytes = allocation_size(queue, {count, size}, {}, caller);
     if (bytes == 0)
         return {};
     const auto& pinned = state_of(queue.context()).service<PinnedMemory>();
+    const std::size_t needed = bytes + (alignment > alignof(std::max_align_t) ? alignment : 0);
     const StoragePointer block = pinned.shelf->take(
-        {Access::read_write, bytes, std::max(bytes, 2 * bytes)},
+        {Access::read_write, needed, std::max(needed, 2 * needed)},
         [](const Storage&) { return true; },
         [&](std::size_t room) { return pinned.pin(queue, room, caller); });
     std::byte* data = static_cast<const PinnedBlock&>(*block).data;
+    data += (alignment - (reinterpret_cast<std::uintptr_t>(data) % alignment)) % alignment;
     const auto give_back = [block, context = queue.context()](const std::byte*) {
         if (driver_alive())
             best_effort([&] {

@@ -21,8 +21,7 @@ std::size_t cap_for(const ContextState& context) {
 BufferPool::BufferPool(const ContextState& context)
     : shelf(std::make_shared<Shelf>(cap_for(context))) {
     for (const auto& device : context.devices) {
-        // A simulator is there to see overruns, which spare room would hide.
-        exact_ = exact_ || device.kind() == DeviceKind::software;
+        exact_ = exact_ || habits_of(device).sees_overruns;
         limits_.push_back(device.max_allocation());
         limits_.push_back(device.try_info<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>().value_or(0));
     }

@@ -62,7 +62,10 @@ Event RawBuffer::move_rect(bool writes, const void* data, Elements n, const Regi
     }
     if (!waited)
         return move_later(std::move(transfer), state->queue, nullptr, caller);
-    move_now(std::move(transfer), state->queue, caller);
+    if (writes)
+        write_now(std::move(transfer), *state, Fill::ordinary, caller);
+    else
+        read_now(std::move(transfer), state->queue, caller);
     return {};
 }
 

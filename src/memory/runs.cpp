@@ -3,7 +3,6 @@
 #include "memory/transfer.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace clinch::inline v1::detail {
 namespace {
@@ -65,7 +64,7 @@ void copy_between_contexts(const RawBuffer& from, const RawBuffer& to, Caller ca
     const auto start_reading = [&](std::size_t at) {
         HostMemory& host = room.at(at / piece % 2);
         if (!host.owner)
-            host = allocate_pinned(from.state->queue, piece, 1, false, caller);
+            host = allocate_pinned(from.state->queue, piece, 1, 1, false, caller);
         return from.read_async(host, at, {std::min(piece, bytes - at), 1}, caller);
     };
     Event reading = start_reading(0);
@@ -79,29 +78,15 @@ void copy_between_contexts(const RawBuffer& from, const RawBuffer& to, Caller ca
 
 } // namespace
 
-// A few bytes are copied, so that the call need not wait for the queue. That is not done where the
-// user could look at the memory at once: through a raw handle, or because it is their own.
 void write_buffer(const BufferState& buffer, const void* data, std::size_t offset,
                   std::size_t bytes, Fill kind, Caller caller) {
-    std::shared_ptr<std::byte[]> parcel;
-    if (bytes <= most_parcel_bytes && !buffer.memory->raw && buffer.memory->host == nullptr) {
-        parcel = std::make_shared_for_overwrite<std::byte[]>(bytes);
-        data = std::memcpy(parcel.get(), data, bytes);
-        buffer.memory->written_late.store(true, std::memory_order_relaxed);
-    }
-    Command write = command_for(run_of(buffer, Direction::to_device, data, offset, bytes, caller),
-                                buffer.queue, caller);
-    write.is_parcel = parcel != nullptr;
-    write.blocking = !write.is_parcel;
-    write.kept_bytes = parcel ? bytes : 0;
-    write.keep = std::move(parcel);
-    write.essential = write.passes_held = kind == Fill::of_new_buffer;
-    submit(lane_of(buffer.queue), std::move(write));
+    write_now(run_of(buffer, Direction::to_device, data, offset, bytes, caller), buffer, kind,
+              caller);
 }
 
 void RawBuffer::read(void* data, std::size_t offset, Elements n, Caller caller) const {
     if (check_run(*this, Direction::to_host, offset, n, caller))
-        move_now(
+        read_now(
             run_of(*state, Direction::to_host, data, offset * n.size, n.count * n.size, caller),
             state->queue, caller);
 }

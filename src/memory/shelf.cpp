@@ -38,7 +38,10 @@ StoragePointer Shelf::take(const Request& request, const std::function<bool(cons
         ++stats_.hits;
     } else {
         const bool growing = by_size_.lower_bound({access, bytes - (bytes / 3)}) != first;
+        // A program that needs more than ever may need all that there is, and some drivers abort.
+        auto removed = shrink_to(stats_.live_bytes + bytes > peak_ ? trifle : SIZE_MAX);
         lock.unlock();
+        removed.clear();
         if (const std::size_t roomy = std::min(rounded_up(bytes), most); growing && roomy != bytes)
             best_effort([&] { storage = make(roomy); });
         if (!storage)

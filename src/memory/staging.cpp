@@ -136,9 +136,6 @@ private:
 };
 
 void stage(const Transfer& transfer, std::byte* ring, Steps& steps) {
-    // The threads spin between chunks, so they start only when nothing else is in the way.
-    steps.mark(Steps::Timed::no);
-    steps.wait(steps.last());
     Crew& crew = immortal<Crew>();
     std::unique_lock turn(crew.turn);
     Pipeline pipeline(transfer, ring);
@@ -166,16 +163,24 @@ public:
     // is null until enough bytes have gone without.
     std::shared_ptr<const PinnedBlock> for_transfer(const Queue& queue, std::size_t bytes,
                                                     Caller caller) {
-        const std::scoped_lock lock(mutex_);
+        std::unique_lock lock(mutex_);
         const bool first = unstaged_bytes_ == 0;
         unstaged_bytes_ += bytes;
-        if (!block_ && unstaged_bytes_ >= (first ? 8 : 1) * ring_bytes)
-            best_effort([&] {
-                block_ = state_of(queue.context())
-                             .service<PinnedMemory>()
-                             .pin(queue, ring_bytes, caller);
-            });
-        return block_;
+        if (block_ || unstaged_bytes_ < (first ? 8 : 1) * ring_bytes)
+            return block_;
+        lock.unlock(); // running out of memory calls `relieve`
+        std::shared_ptr<const PinnedBlock> made;
+        best_effort([&] {
+            made = state_of(queue.context()).service<PinnedMemory>().pin(queue, ring_bytes, caller);
+        });
+        lock.lock();
+        return block_ ? block_ : block_ = made;
+    }
+
+    void relieve() override {
+        std::shared_ptr<const PinnedBlock> dropped;
+        const std::scoped_lock lock(mutex_);
+        dropped.swap(block_);
     }
 
 private:

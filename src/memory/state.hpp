@@ -92,8 +92,8 @@ public:
     std::uintptr_t lent() const noexcept {
         return mirrors ? 0 : reinterpret_cast<std::uintptr_t>(host);
     }
-    // Moves it to a buffer of its exact size, unless it is mapped or waits for the host. After this
-    // its handle never changes.
+    // Moves it to a buffer of its exact size, unless it is mapped or lent, or may wait for the
+    // host. After this its handle never changes.
     void settle(const Queue& queue, Caller caller);
     // While the result lives, it does not move.
     [[nodiscard]] std::shared_ptr<void> hold_still();

@@ -46,7 +46,9 @@ Errand through_a_mapping(const Transfer& transfer, const Queue& queue);
 // A new buffer gets its contents whatever is held, or has failed, before it.
 enum class Fill : bool { ordinary, of_new_buffer };
 
-// The host's memory is the caller's again on return.
+// The host's memory is the caller's again when these return.
+void read_now(Transfer transfer, const Queue& queue, Caller caller);
+void write_now(Transfer transfer, const BufferState& buffer, Fill kind, Caller caller);
 void write_buffer(const BufferState& buffer, const void* data, std::size_t offset,
                   std::size_t bytes, Fill kind, Caller caller);
 void fill_buffer(const BufferState& buffer, std::string_view element, Fill kind, Caller caller);

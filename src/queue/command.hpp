@@ -61,7 +61,8 @@ struct Command {
     std::vector<EventPointer> after = {};
     std::function<void(Steps&)> work = {}; // none for a marker or a barrier
     void (*own_work)(Command&) = nullptr;  // see `lend`
-    // A quicker way to do the same, in which the host takes part and may wait for its own steps.
+    // A quicker way to do the same, in which the host takes part and may wait for its own steps. It
+    // starts once all that the command follows has ended.
     std::function<void(Steps&)> errand = {};
 
     bool blocking = false; // each step of its work can block, and `submit` waits for it

@@ -28,17 +28,21 @@ cl_int settled_status(cl_event event) noexcept {
     return status;
 }
 
-// For a driver in which no thread may wait. It naps for a small share of the time gone by.
-void poll_until_over(cl_event event, const Lane* lane) {
+// It naps for a small share of the time gone by. Returns whether the event is over.
+bool poll_until_over(cl_event event, const Lane* lane, Clock::duration patience) {
     if (lane != nullptr)
         loaded_api().clFlush(lane->handle.get());
     constexpr std::chrono::microseconds spin{50}, longest_nap{500};
     for (const auto start = Clock::now(); driver_status(event) > CL_COMPLETE;) {
-        if (const auto waited = Clock::now() - start; waited < spin)
+        const auto waited = Clock::now() - start;
+        if (waited > patience)
+            return false;
+        if (waited < spin)
             std::this_thread::yield();
         else
             std::this_thread::sleep_for(std::min<Clock::duration>(waited / 16, longest_nap));
     }
+    return true;
 }
 
 // Waits for an event, and returns its final status.
@@ -105,8 +109,24 @@ void conclude(EventState& event, cl_int status, Chores& chores) {
 
 cl_int wait_in_driver(const Scheduler& scheduler, const Lane* lane, cl_event event) {
     if (scheduler.polls)
-        poll_until_over(event, lane);
+        poll_until_over(event, lane, Clock::duration::max());
     return driver_wait(event);
+}
+
+bool ends_in_time(const Lane* lane, cl_event event) {
+    return poll_until_over(event, lane, std::chrono::seconds(1));
+}
+
+bool try_to_wait(EventState& event) {
+    if (is_blocked(event))
+        return false;
+    if (event.scheduler->has_raw_commands) {
+        force_issue(event);
+        if (!event.ended() && !ends_in_time(event.lane.get(), event.steps.last()))
+            return false;
+    }
+    wait_quietly(event);
+    return true;
 }
 
 void wait_until_ended(EventState& event) {
@@ -223,10 +243,7 @@ void retire(Lane& lane) {
 
 cl_int finish_issued(Lane& lane) {
     const std::uint64_t sent = lane.sent;
-    if (lane.has_put_off) {
-        const std::scoped_lock turn(lane.turn);
-        catch_up(lane);
-    }
+    catch_up_in_turn(lane);
     const cl_int code =
         waits_by_event(lane) ? finish_with_marker(lane) : loaded_api().clFinish(lane.handle.get());
     const std::scoped_lock lock(lane.scheduler->mutex);

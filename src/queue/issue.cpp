@@ -47,23 +47,17 @@ void enqueue_nothing(const Lane& lane, Role role, Steps& steps) {
     });
 }
 
-// Runs the work, or if there is none or it is turned down, a marker in its place.
-std::optional<Failure> run_steps(const Lane& lane, const Command& command,
-                                 const std::function<void(Steps&)>* work, Steps& steps) {
-    std::optional<Failure> refused;
+// Returns the failure if the work throws.
+template <class Work>
+std::optional<Failure> attempt(const Work& work) {
     try {
-        if (work != nullptr && *work)
-            (*work)(steps);
-        else
-            enqueue_nothing(lane, command.role, steps);
+        work();
         return std::nullopt;
     } catch (const Error& error) {
-        refused = {.code = error.code(), .refusal = std::current_exception()};
+        return Failure{.code = error.code(), .refusal = std::current_exception()};
     } catch (...) {
-        refused = {.code = CL_OUT_OF_HOST_MEMORY, .refusal = std::current_exception()};
+        return Failure{.code = CL_OUT_OF_HOST_MEMORY, .refusal = std::current_exception()};
     }
-    best_effort([&] { enqueue_nothing(lane, command.role, steps); });
-    return refused;
 }
 
 void leave_held(Lane& lane, const EventPointer& event, Chores& chores) {
@@ -85,14 +79,11 @@ std::vector<cl_event> raw_events(const std::vector<EventPointer>& events) {
     return raw;
 }
 
-// Whether all that it waits for is sure to end. A blocking call has waited for its own queue's raw
-// commands.
-bool may_run_errand(const Lane& lane, const Departure& departure) {
+// On an exposed lane the next raw command must come after it, so its call could not return early.
+// A blocking call has waited for that lane's raw commands.
+bool may_run_errand(const Lane& lane, const Command& command) {
     return !lane.scheduler->may_have_gates() &&
-           (!lane.exposed || (departure.command->blocking && lane.in_order)) &&
-           std::ranges::all_of(departure.waits, [](const EventPointer& each) {
-               return each->lane && !each->lane->exposed;
-           });
+           (!lane.exposed || (command.blocking && lane.in_order));
 }
 
 // Under the turn and the mutex, once the driver has the steps.
@@ -119,11 +110,10 @@ void note_issued(Lane& lane, const Departure& departure, Steps& steps,
 
 void issue(Lane& lane, const EventPointer& event, Chores& chores) {
     Scheduler& scheduler = *lane.scheduler;
-    try {
-        catch_up(lane);
-    } catch (const Error& error) {
+    if (auto refused = attempt([&] { catch_up(lane); })) {
         const std::scoped_lock lock(scheduler.mutex);
-        event->failure = {.code = error.code(), .refusal = std::current_exception()};
+        if (!event->command->essential)
+            event->failure = std::move(refused);
     }
     Departure departure{event, nullptr, wait_list(lane, *event, chores), {}};
     const std::vector<EventPointer>& waits = departure.waits;
@@ -149,7 +139,10 @@ void issue(Lane& lane, const EventPointer& event, Chores& chores) {
     departure.command = std::move(event->command);
     const Command& command = *departure.command;
     const bool failed = event->failure.has_value();
-    const bool on_errand = command.errand && !failed && may_run_errand(lane, departure);
+    const bool on_errand = command.errand && !failed && may_run_errand(lane, command);
+    departure.sent = lane.sent;
+    departure.has_to_wait =
+        !waits.empty() || (lane.in_order && (lane.finished != lane.sent || lane.exposed));
     if (on_errand && !command.blocking)
         ++scheduler.errands;
     lock.unlock();
@@ -164,7 +157,11 @@ void issue(Lane& lane, const EventPointer& event, Chores& chores) {
     chores.dropped.push_back(departure.command);
     const std::vector<cl_event> raw_waits = raw_events(waits);
     Steps steps(lane, command, Steps::Mode::with_events, raw_waits);
-    auto refused = run_steps(lane, command, failed ? nullptr : &command.work, steps);
+    // A marker takes the place of a command that has failed or is turned down.
+    const auto nothing = [&] { enqueue_nothing(lane, command.role, steps); };
+    auto refused = attempt([&] { command.work && !failed ? command.work(steps) : nothing(); });
+    if (refused)
+        best_effort(nothing);
     lock.lock();
     note_issued(lane, departure, steps, std::move(refused), chores);
 }
@@ -220,9 +217,17 @@ void catch_up(Lane& lane) {
         return;
     const Command command{.name = "map"};
     Steps steps(lane, command, Steps::Mode::plain);
-    for (const auto& each : std::exchange(lane.put_off, {}))
-        each.second(steps);
+    std::exception_ptr refusal;
+    for (const auto& each : std::exchange(lane.put_off, {})) {
+        try {
+            each.second(steps);
+        } catch (...) {
+            refusal = std::current_exception();
+        }
+    }
     lane.has_put_off = false;
+    if (refusal)
+        std::rethrow_exception(refusal);
 }
 
 void Steps::mark(Timed timed) {
@@ -247,6 +252,15 @@ void Steps::conclude(cl_int code, Timed timed) {
 }
 
 void release_followers(EventState& event, Chores& chores) {
+    // Some may stay held behind an errand, but no longer for the host's sake.
+    for (auto freed = event.is_user ? std::vector{&event} : std::vector<EventState*>();
+         !freed.empty();) {
+        const EventState* next = freed.back();
+        freed.pop_back();
+        for (const EventPointer& follower : next->followers)
+            if (--follower->host_blockers == 0)
+                freed.push_back(follower.get());
+    }
     for (EventPointer& follower : std::exchange(event.followers, {})) {
         if (--follower->blockers != 0)
             continue;
@@ -279,14 +293,28 @@ void run_errand(const Departure& departure) noexcept {
     best_effort([&] {
         const std::vector<cl_event> raw_waits = raw_events(departure.waits);
         Steps steps(lane, command, Steps::Mode::with_events, raw_waits);
-        auto refused = run_steps(lane, command, &command.errand, steps);
-        if (steps.last() != nullptr)
+        bool in_time = true;
+        auto refused = attempt([&] {
+            if (departure.has_to_wait) {
+                steps.mark(Steps::Timed::no);
+                in_time = command.blocking || ends_in_time(&lane, steps.last());
+                if (in_time)
+                    steps.wait(steps.last());
+            }
+            (in_time ? command.errand : command.work)(steps);
+        });
+        if (in_time && steps.last() != nullptr)
             wait_in_driver(scheduler, &lane, steps.last());
         Chores chores;
         const std::scoped_lock turn(lane.turn);
+        // Its number must not be above that of a command which the driver got after its last step.
+        if (steps.last() == nullptr || (lane.in_order && lane.sent != departure.sent))
+            best_effort([&] { steps.mark(Steps::Timed::no); });
         std::unique_lock lock(scheduler.mutex);
-        kept.swap(event.kept);
-        lane.held_bytes -= std::exchange(event.kept_bytes, 0);
+        if (in_time) {
+            kept.swap(event.kept);
+            lane.held_bytes -= std::exchange(event.kept_bytes, 0);
+        }
         note_issued(lane, departure, steps, std::move(refused), chores);
         lock.unlock();
         issue_ready(lane, chores);

@@ -89,7 +89,7 @@ std::shared_ptr<Lane> open_lane(std::shared_ptr<Scheduler> scheduler, const Devi
             std::make_shared<Track>(Track{fmt::format("queue {}: {}", ++made, device.name()), {}});
         lane->exposed = exposed;
         if (exposed)
-            lane->scheduler->has_exposed_lane = true;
+            lane->scheduler->has_exposed_lane = lane->scheduler->has_raw_commands = true;
         lane->may_pause_profiling = !exposed && habits_of(device).switches_profiling;
         return lane;
     });
@@ -122,7 +122,8 @@ cl_command_queue expose(Lane& lane) noexcept {
             std::unique_lock turn(lane.turn);
             lane.may_pause_profiling = false;
             pause_profiling(lane, false);
-            lane.exposed = lane.scheduler->has_exposed_lane = true;
+            lane.exposed = lane.scheduler->has_exposed_lane = lane.scheduler->has_raw_commands =
+                true;
             catch_up(lane);
             turn.unlock();
             std::unique_lock lock(lane.scheduler->mutex);
@@ -135,6 +136,7 @@ cl_command_queue expose(Lane& lane) noexcept {
 }
 
 cl_command_queue lend_handle(Lane& lane, EventState* first, Caller caller) {
+    lane.scheduler->has_raw_commands = true;
     if (first != nullptr) {
         force_issue(*first);
         std::unique_lock lock(lane.scheduler->mutex);
@@ -143,6 +145,7 @@ cl_command_queue lend_handle(Lane& lane, EventState* first, Caller caller) {
         if (failed)
             throw_failure(*first, caller);
     }
+    catch_up_in_turn(lane);
     return lane.handle.get();
 }
 

@@ -73,13 +73,20 @@ EventPointer event_after(const PastUse& entry, Chores& chores) {
     return lane.checkpoint;
 }
 
+// The one unfinished use of the memory, if that is a command of the lane's with no event. A loop of
+// launches on one queue only counts on in this.
+PastUse* lone_plain_use(History& history, const Lane& lane) {
+    PastUse* only = history.entries.data();
+    return history.entries.size() == 1 && !only->event && only->lane.get() == &lane ? only
+                                                                                    : nullptr;
+}
+
 // Forgets the uses that are over. Returns whether the command's memory lets it go with no event.
 bool tidy_uses(const Lane& lane, const Command& command, Chores& chores) {
     bool plain = true;
     for (const Use& use : command.uses) {
         History& history = *use.footprint->history;
-        if (history.entries.size() == 1 && history.wants_events == 0 && !history.entries[0].event &&
-            history.entries[0].lane.get() == &lane) {
+        if (history.wants_events == 0 && lone_plain_use(history, lane) != nullptr) {
             history.crowded = false;
             continue;
         }
@@ -122,10 +129,8 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
             return claim.writes == entry.claim.writes && claim.begin <= entry.claim.end &&
                    entry.claim.begin <= claim.end && entry.number > lane.last_waiting;
         };
-        // A loop of launches on one queue only counts on.
-        if (PastUse* only = history.entries.data(); !event && history.entries.size() == 1 &&
-                                                    !only->event && only->lane.get() == &lane &&
-                                                    (is_replaced(*only) || is_extended(*only))) {
+        if (PastUse* only = event ? nullptr : lone_plain_use(history, lane);
+            only != nullptr && (is_replaced(*only) || is_extended(*only))) {
             only->claim = {std::min(claim.begin, only->claim.begin),
                            std::max(claim.end, only->claim.end), claim.writes};
             only->number = lane.sent + 1;
@@ -141,8 +146,8 @@ void follow(const EventPointer& event, const EventPointer& earlier, bool shares_
     if (earlier->held()) {
         earlier->followers.push_back(event);
         ++event->blockers;
-        if (earlier->is_user || earlier->behind_user_event)
-            event->behind_user_event = true;
+        if (earlier->is_user || earlier->waits_for_host())
+            ++event->host_blockers;
     }
 }
 
@@ -278,7 +283,7 @@ void see_off(Lane& lane, EventState& event, bool blocking, bool beside_raw, Call
     std::unique_lock lock(lane.scheduler->mutex);
     const std::size_t own_bytes = event.kept_bytes;
     // Behind an errand or another thread's blocking call, only so much is held.
-    if (!event.behind_user_event && !in_callback())
+    if (!event.waits_for_host() && !in_callback())
         lane.scheduler->released.wait(lock, [&] {
             return !event.held() ||
                    (lane.held_count <= most_held &&
@@ -347,7 +352,7 @@ EventPointer submit(Lane& lane, Command&& command) {
     {
         Chores chores;
         std::unique_lock turn(lane.turn);
-        if (blocking)
+        if (blocking && !command.essential)
             catch_up(lane);
         std::unique_lock lock(lane.scheduler->mutex);
         note_kernel(lane, command);
@@ -429,10 +434,10 @@ void keep_for_users(Scheduler& scheduler, const Footprint& footprint,
             continue;
         if (object)
             event->kept.push_back(object);
-        if (!event->held()) {
-            event->kept_bytes += bytes;
-            event->lane->kept_bytes += bytes;
-        }
+        if (event->is_bare)
+            continue;
+        event->kept_bytes += bytes;
+        (event->held() ? event->lane->held_bytes : event->lane->kept_bytes) += bytes;
     }
 }
 
@@ -451,7 +456,10 @@ bool is_free_for(Lane& lane, const History& history) {
     // Behind a gate, a use may yet fail, and its memory's next owner has no part in that.
     const bool gated = lane.scheduler->may_have_gates() && lane.finished < lane.last_waiting;
     return std::ranges::all_of(history.entries, [&](const PastUse& entry) {
-        return is_over(entry) || (!gated && is_ahead_on(lane, entry));
+        const EventState* event = entry.event.get();
+        const bool behind_errand = event != nullptr && event->held() && !event->waits_for_host() &&
+                                   !event->is_bare && lane.in_order && event->lane.get() == &lane;
+        return is_over(entry) || (!gated && (behind_errand || is_ahead_on(lane, entry)));
     });
 }
 

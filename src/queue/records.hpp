@@ -19,6 +19,7 @@ struct Scheduler {
     Handle<cl_context> context;
     bool one_device = true; // memory moves between devices whole, so there slices do not overlap
     std::atomic<bool> has_exposed_lane{false};
+    std::atomic<bool> has_raw_commands{false}; // it may: a lane is exposed, or has been lent
     std::atomic<bool> polls{false}; // no thread may wait in the driver for what has not ended
 
     std::mutex mutex;
@@ -75,7 +76,7 @@ struct EventState : std::enable_shared_from_this<EventState> {
     std::size_t kept_bytes = 0;
     std::vector<std::function<void(cl_int)>> callbacks;
     std::shared_ptr<const int> gate_token;
-    bool behind_user_event = false; // it is held, and not just until another thread's call returns
+    std::size_t host_blockers = 0; // of its blockers, the user events and those behind one
 
     std::atomic<bool> exposed{false}; // the user has its raw handle, and may end it with that
     std::atomic<const char*> why_failed{nullptr}; // of a user event that Clinch has failed
@@ -83,7 +84,7 @@ struct EventState : std::enable_shared_from_this<EventState> {
     bool held() const noexcept { return phase == Phase::held; }
     bool ended() const noexcept { return phase == Phase::ended; }
     // Under the mutex.
-    bool waits_for_host() const noexcept { return held() && behind_user_event; }
+    bool waits_for_host() const noexcept { return held() && host_blockers != 0; }
     cl_int outcome() const noexcept { return failure ? failure->code : CL_COMPLETE; }
 };
 
@@ -160,7 +161,9 @@ struct Departure {
     EventPointer event;
     std::shared_ptr<const Command> command;
     std::vector<EventPointer> waits;
-    Clock::time_point at; // if it is recorded
+    Clock::time_point at;     // if it is recorded
+    std::uint64_t sent = 0;   // of its lane, by then
+    bool has_to_wait = false; // for anything in the driver
 };
 
 // What is found under the mutex and must be done outside it and every turn. Declare it before the
@@ -225,12 +228,20 @@ inline void pause_unused_profiling(Lane& lane) noexcept {
 
 // Outside the mutex.
 
+inline void catch_up_in_turn(Lane& lane) {
+    if (!lane.has_put_off)
+        return;
+    const std::scoped_lock turn(lane.turn);
+    catch_up(lane);
+}
 // Runs the errand, and issues its command and those that were held behind it.
 void run_errand(const Departure& departure) noexcept;
 // The same on another thread.
 void send_on_errand(Departure departure) noexcept;
 // Waits for a driver's event, and returns its final status. The lane is null if it has none.
 cl_int wait_in_driver(const Scheduler& scheduler, const Lane* lane, cl_event event);
+// Polls a driver's event. Returns false if it has not ended within a second.
+bool ends_in_time(const Lane* lane, cl_event event);
 // Asks the driver, and ends the event if it is over. Returns whether it has ended.
 // `waited_for` says that a wait in the driver has covered it already.
 bool poll(EventState& event, Chores& chores, bool waited_for = false);

@@ -14,8 +14,9 @@
 //
 // Errands. A large transfer is quicker if the host helps. When its time to be issued comes, its
 // errand runs with no lock, on the thread that waits for it or on one of Clinch's own, and the
-// command stays held until that is done. Where it might wait for a gate, its plain work is issued
-// instead. So an errand always ends without the user's help.
+// command stays held until that is done. Behind a gate its plain work is issued instead, and so it
+// is if no call waits for it and its turn has not come within a second, since raw commands can hide
+// a gate. So a command is never held for long but by a user event or a blocking call.
 //
 // Failure. A command fails if the driver says so, or if one of these has failed: an event that it
 // names, a barrier that it is held behind, or the writer of its bytes, unless that failure was
@@ -96,6 +97,9 @@ bool is_blocked(EventState& event);
 void wait(EventState& event, Caller caller);
 // Waits until nothing that the command followed uses memory any more, and throws no failure.
 void wait_quietly(EventState& event);
+// The same for a caller who may be the one to open a gate. Returns false if the event is behind
+// one, or if raw commands might hide one and it has not ended within a second.
+bool try_to_wait(EventState& event);
 void call_back(EventState& event, std::function<void(cl_int)> callback, Caller caller);
 // Has its end noticed, and what it keeps let go, though nobody waits for it.
 inline void see_through(EventState& event) {

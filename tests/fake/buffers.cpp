@@ -54,6 +54,38 @@ cl_int CL_API_CALL unmap_buffer(cl_command_queue queue, cl_mem buffer, void* hos
                     }});
 }
 
+// The host's side has no gaps.
+template <class Host>
+cl_int CL_API_CALL move_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                             const size_t* origin, const size_t* /*host_origin*/,
+                             const size_t* region, size_t row, size_t plane, size_t /*host_row*/,
+                             size_t /*host_plane*/, Host* host, cl_uint count,
+                             const cl_event* waits, cl_event* event) {
+    constexpr bool writes = std::is_const_v<Host>;
+    const Call call(writes ? "clEnqueueWriteBufferRect" : "clEnqueueReadBufferRect");
+    const size_t first = origin[0] + (origin[1] * row) + (origin[2] * plane);
+    const size_t width = region[0], height = region[1], rows = height * region[2];
+    const auto start_of = [=](size_t i) {
+        return first + (i % height * row) + (i / height * plane);
+    };
+    const auto work = [=] {
+        for (size_t i = 0; i < rows; ++i) {
+            if constexpr (writes)
+                std::memcpy(use(buffer) + start_of(i), static_cast<const char*>(host) + (i * width),
+                            width);
+            else
+                std::memcpy(static_cast<char*>(host) + (i * width), use(buffer) + start_of(i),
+                            width);
+        }
+    };
+    const Use range{object(buffer), first, start_of(rows - 1) + width - first, writes};
+    const cl_command_type type =
+        writes ? CL_COMMAND_WRITE_BUFFER_RECT : CL_COMMAND_READ_BUFFER_RECT;
+    return call.code != CL_SUCCESS
+               ? call.code
+               : enqueue({queue, count, waits, event, blocking}, {type, {range}, work});
+}
+
 } // namespace
 
 char* use(const void* handle) {
@@ -130,6 +162,8 @@ void add_buffer_functions(cl_icd_dispatch& table) {
         return enqueue({queue, count, waits, event},
                        {CL_COMMAND_FILL_BUFFER, {{object(buffer), at, size, true}}, work});
     };
+    table.clEnqueueReadBufferRect = move_rect<void>;
+    table.clEnqueueWriteBufferRect = move_rect<const void>;
     table.clEnqueueMapBuffer = map_buffer;
     table.clEnqueueUnmapMemObject = unmap_buffer;
 }

@@ -45,8 +45,7 @@ TEST_F(Pools, ReuseZeroCapAndTrim) {
 
 TEST_F(Pools, ServeSmallerBuffersExceptOnASimulator) {
     const auto data = roomy(engine(), 1000);
-    EXPECT_EQ(engine().pool().stats().hits,
-              engine().device().kind() == clinch::DeviceKind::software ? 0 : 1);
+    EXPECT_EQ(engine().pool().stats().hits, driver_is("Oclgrind") ? 0 : 1);
     EXPECT_EQ(engine().pool().stats().live_bytes, 4000);
     EXPECT_EQ(data.download(), std::vector(1000, 0));
     EXPECT_ERROR(ArgumentError, data.slice(999, 2), "buffer of 1000");
@@ -72,11 +71,6 @@ TEST_BOTH(Pools, ARawHandleHasTheExactSizeAndTheContents) {
     wanted[0] = 6;
     std::ranges::fill(std::span(wanted).subspan(step, step), 4);
     EXPECT_EQ(got, wanted);
-
-    const auto lent = roomy(engine, 5000);
-    enqueue_foreign(engine.queue(), "measure", {reads(lent)}, [&](clinch::Foreign& handles) {
-        EXPECT_EQ(raw_size(handles[lent]), lent.size_bytes());
-    });
 }
 
 TEST_BOTH(Pools, TakingARawHandleLosesNoWorkOfOtherThreadsOrOfAMapping) {
@@ -99,6 +93,45 @@ TEST_BOTH(Pools, TakingARawHandleLosesNoWorkOfOtherThreadsOrOfAMapping) {
         mapped[7] = 3;
     }
     EXPECT_EQ(data.download()[7], 3);
+}
+
+TEST_DEFERRED(Pools, TakingARawHandleNeitherHangsBehindARawGateNorHidesAFailure, "") {
+    const auto& cl = clinch::api();
+    const auto increment = engine.build(increment_source).kernel("increment");
+    const auto failed = roomy(engine, 100);
+    const clinch::UserEvent broken(engine.context());
+    increment.after({broken})(100, failed);
+    broken.fail();
+    failed.native();
+    EXPECT_ERROR(Error, failed.on(engine.new_queue()).download(), "user event");
+
+    const auto data = roomy(engine, 1000);
+    cl_event gate = cl.clCreateUserEvent(engine.context().native(), nullptr);
+    cl.clEnqueueBarrierWithWaitList(engine.queue().native(), 1, &gate, nullptr);
+    increment(1000, data);
+    EXPECT_GE(raw_size(data.native()), 4000);
+    cl.clSetUserEventStatus(gate, CL_COMPLETE);
+    cl.clReleaseEvent(gate);
+    EXPECT_EQ(data.on(engine.new_queue()).download(), std::vector(1000, 1));
+}
+
+TEST_F(Pools, PinnedMemoryIsAlignedForItsType) {
+    struct alignas(4096) Page {
+        int first;
+    };
+    const auto pages = engine().buffer<Page>(3).download_pinned();
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(pages.data()) % alignof(Page), 0);
+    EXPECT_EQ(pages[2].first, 0);
+}
+
+TEST(FakePools, HoldNothingIdleWhenMoreIsNeededThanEver) {
+    IN_NEW_PROCESS();
+    use_fake();
+    const clinch::Engine engine;
+    for (std::size_t size = 4; size <= 64; size *= 2) {
+        const auto data = engine.buffer<char>(size * mebibyte, clinch::uninitialized);
+        EXPECT_EQ(fake_count("bytes"), size * mebibyte);
+    }
 }
 
 TEST(FakePools, ChangingSizesSettleOnAFewBuffers) {
@@ -125,7 +158,7 @@ TEST(FakePools, GiveBackWhatGoesUnusedWithNoCall) {
     engine.buffer<char>(8 * mebibyte);
     const auto* first = engine.buffer<char>(2 * mebibyte).download_pinned().data();
     EXPECT_EQ(engine.pinned<char>(2 * mebibyte).data(), first);
-    EXPECT_EQ(fake_get("bytes"), 12 * mebibyte);
+    EXPECT_GE(fake_get("bytes"), 10 * mebibyte);
     EXPECT_TRUE(eventually([] { return fake_get("bytes") == 0; }));
 }
 

@@ -98,15 +98,15 @@ TEST_BOTH(Transfers, ThreadsMoveLargeBuffersAtOnceAndBetweenContexts) {
         });
 }
 
-TEST_F(Transfers, LargeRectanglesOfAnyShapeKeepEveryByte) {
-    warm_up(engine());
+TEST_BOTH(Transfers, LargeRectanglesOfAnyShapeKeepEveryByte) {
+    warm_up(engine);
     using clinch::Extent;
     for (const Extent size :
          {Extent{1'100'001, 2, 1}, Extent{1001, 1103, 2}, Extent{7, 301, 1009}}) {
         const Extent layout{size.width + 3, size.height + 2, size.depth + 1};
         const clinch::Region region{{2, 1, 1}, size};
         std::vector<int> wanted((layout.width * layout.height * layout.depth) + 1);
-        const auto whole = engine().buffer<int>(wanted.size());
+        const auto whole = engine.buffer<int>(wanted.size());
         const auto grid = whole.slice(1, wanted.size() - 1);
         const auto values = numbers(size.width * size.height * size.depth, 1);
         for (std::size_t row = 0; row < size.height * size.depth; ++row)
@@ -151,11 +151,15 @@ TEST_BOTH(SmallWrites, TakeTheirBytesAndDoNotWait) {
     const auto increment = engine.build(increment_source).kernel("increment");
     const auto data = engine.buffer<int>(3000);
     const clinch::UserEvent gate(engine.context());
+    for (int i = 0; i < 2000; ++i) // more than the pinned parcels hold
+        data.write(numbers(300, i), 7);
+    EXPECT_EQ(data.slice(7, 300).download(), numbers(300, 1999));
     for (int i = 0; i < 3000; ++i) {
         if (i == 2990)
             engine.queue().wait_for({gate});
         data.write(std::array{i}, static_cast<std::size_t>(i));
     }
+    data.write_rect(std::array{0, 10}, {{}, {1, 2}}, {10, 2});
     increment(3000, data);
     gate.complete();
     EXPECT_EQ(data.on(engine.new_queue()).download(), numbers(3000, 1));
@@ -193,4 +197,54 @@ TEST_DEFERRED(Transfers, OneThatWaitsHoldsUpNeitherItsCallerNorAnotherQueue, "")
     EXPECT_FALSE(written.done());
     fake_set("stall", 0);
     EXPECT_TRUE(data.download() == numbers(large));
+}
+
+TEST_DEFERRED(Transfers, OneOnAnOutOfOrderQueueWaitsForNoLaterGate, "") {
+    warm_up(engine);
+    const auto queue = engine.new_queue(clinch::QueueOrder::out_of_order);
+    const auto data = engine.buffer<int>(large).on(queue), other = engine.buffer<int>(1);
+    const auto increment = engine.build(increment_source).kernel("increment").on(queue);
+    engine.finish();
+    const clinch::UserEvent gate(engine.context());
+    gate.native();
+    const auto written = data.write_async(numbers(large));
+    increment.after({gate})(1, other);
+    written.wait();
+    gate.complete();
+    EXPECT_TRUE(data.download() == numbers(large));
+}
+
+TEST_DEFERRED(Transfers, OneBehindARawGateLetsTheHostGoOn, "") {
+    warm_up(engine);
+    const auto& cl = clinch::api();
+    const auto data = engine.buffer<int>(large);
+    const auto increment = engine.build(increment_source).kernel("increment");
+    cl_event gate = cl.clCreateUserEvent(engine.context().native(), nullptr);
+    enqueue_foreign(engine.queue(), "gate", {}, [&](clinch::Foreign& raw) {
+        cl.clEnqueueBarrierWithWaitList(raw.queue, 1, &gate, nullptr);
+    });
+    data.write_async(numbers(large));
+    for (int i = 0; i < 400; ++i)
+        increment(1, data);
+    cl.clSetUserEventStatus(gate, CL_COMPLETE);
+    cl.clReleaseEvent(gate);
+    EXPECT_EQ(data.slice(0, 2).download(), (std::vector{400, 1}));
+}
+
+TEST_DEFERRED(Transfers, TemporariesAreReusedBehindThemAfterAUserEventToo, "") {
+    warm_up(engine);
+    const auto increment = engine.build(increment_source).kernel("increment");
+    const auto values = numbers(large);
+    const clinch::UserEvent gate(engine.context());
+    engine.queue().wait_for({gate});
+    const auto misses = engine.pool().stats().misses;
+    for (int i = 0; i < 12; ++i) {
+        const auto data = engine.buffer<int>(large, clinch::uninitialized);
+        data.write_async(lend(values));
+        increment(1, data);
+        if (i == 1)
+            gate.complete();
+    }
+    engine.finish();
+    EXPECT_LE(engine.pool().stats().misses - misses, 2);
 }

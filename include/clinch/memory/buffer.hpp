@@ -68,6 +68,12 @@ public:
 // Asks for large pages under memory that is about to be touched for the first time. Returns `data`.
 CLINCH_API void* prepare_to_fill(void* data, std::size_t bytes) noexcept;
 
+#ifdef __GLIBCXX__
+inline constexpr bool may_copy_room = true; // it is the library on which that is tested
+#else
+inline constexpr bool may_copy_room = false;
+#endif
+
 // A vector whose elements are all about to be overwritten. Zeroing them would take several times as
 // long as the transfer, so it gets its size by copying its room onto itself, which memmove skips.
 template <class T>
@@ -75,7 +81,9 @@ std::vector<T> fresh_vector(std::size_t count) {
     std::vector<T> data;
     data.reserve(count);
     T* room = static_cast<T*>(prepare_to_fill(data.data(), count * sizeof(T)));
-    if constexpr (std::is_trivially_default_constructible_v<T> && std::is_copy_assignable_v<T>)
+    if constexpr (may_copy_room && std::is_copy_assignable_v<T> &&
+                  (std::is_trivially_default_constructible_v<T> ||
+                   !std::is_default_constructible_v<T>))
         data.insert(data.end(), room, room + count);
     else
         data.resize(count);
@@ -182,7 +190,8 @@ public:
         raw_.read(data.data(), offset, elements(data), caller);
     }
     /// Stores `data` from `offset` on. The memory is the caller's again when this returns. Up to
-    /// 32 KiB are copied, so that the call does not wait for the queue.
+    /// 32 KiB are copied, so that the call does not wait, unless the buffer is wrapped or its raw
+    /// handle is out.
     void write(std::span<const T> data, std::size_t offset = 0, Caller caller = {}) const {
         raw_.write(data.data(), offset, elements(data), caller);
     }

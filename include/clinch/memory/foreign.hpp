@@ -33,7 +33,8 @@ public:
     /// The queue for the commands, which runs them in order.
     cl_command_queue queue = nullptr;
 
-    /// The memory of one of the named buffers. It starts at the first element, of a slice too.
+    /// The memory of one of the named buffers. It starts at the first element, of a slice too, and
+    /// may have spare room after the last.
     template <class T>
     cl_mem& operator[](const Buffer<T>& buffer) {
         return handle_of({raw_of(buffer), {}, false});

@@ -24,7 +24,7 @@ struct HostMemory {
     void* data = nullptr;
 };
 CLINCH_API HostMemory allocate_pinned(const Queue& queue, std::size_t count, std::size_t size,
-                                      bool zero, Caller caller);
+                                      std::size_t alignment, bool zero, Caller caller);
 } // namespace detail
 
 /// A contiguous range that keeps its memory alive. Copies share it.
@@ -73,10 +73,12 @@ public:
     Pinned() = default;
     /// `count` zeroed elements, for transfers within the queue's context.
     Pinned(const Queue& queue, std::size_t count, Caller caller = {})
-        : Pinned(detail::allocate_pinned(queue, count, sizeof(T), true, caller), count) {}
+        : Pinned(detail::allocate_pinned(queue, count, sizeof(T), alignof(T), true, caller),
+                 count) {}
     /// `count` elements with whatever the memory held.
     Pinned(const Queue& queue, std::size_t count, Uninitialized, Caller caller = {})
-        : Pinned(detail::allocate_pinned(queue, count, sizeof(T), false, caller), count) {}
+        : Pinned(detail::allocate_pinned(queue, count, sizeof(T), alignof(T), false, caller),
+                 count) {}
 
 private:
     Pinned(detail::HostMemory memory, std::size_t count) : HostSpan<T>(std::move(memory), count) {

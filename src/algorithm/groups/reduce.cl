@@ -2,8 +2,8 @@
 #include "tile.h"
 
 #if BUILT_IN
-#define BATCH (ROWS / WIDTH) // of vectors; 0 for a short array
-#define STEP (ROWS * GROUP)
+#define BATCH (ROWS > 1 ? 4 : 0) // of vectors; a short array goes element by element
+#define STEP (BATCH > 0 ? BATCH * WIDTH * GROUP : GROUP)
 #define Vector JOIN(X, WIDTH)
 #if WARPS
 #define LOAD(index, start) ((global const Vector*)(start))[index]
