@@ -116,8 +116,7 @@ TEST_F(OddSlices, GroupsKeepTheirOwnLocalMemory) {
 TEST_F(OddSlices, AKernelThatNeedsMoreAlignmentGetsACopy) {
     for (const std::string access :
          {"*(global int8*)v *= 2;", "{ typedef int8 own; *(global own*)v *= 2; }",
-          "global void* any = v; float8 x = convert_float8(vload8(0, v)) * 2; fract(x, any); "
-          "vstore8(convert_int8(x), 0, v);",
+          "global void* p = v; int8 x = vload8(0, v); fract((float8)0, p); vstore8(x * 2, 0, v);",
           "global int8 *w = (global void*)v; *w *= 2;", "typedef int8 wide; *(global wide*)v *= 2;",
           "twice((global void*)v);", "TWICE(int8);",
           "int8 const global* w = (global void*)v; *(int8 global*)v = *w * 2;",

@@ -55,14 +55,14 @@ TEST_F(WaysOut, ExtraFlagsReachTheDriverAndKeepMemoryOutOfThePool) {
     EXPECT_EQ(flags_of(near.native()), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
     EXPECT_EQ(near.download(), std::vector(4, 0));
 
-    constexpr std::size_t large = 1 << 18;
-    const auto open = engine().buffer<int>(large);
+    constexpr std::size_t many = 1 << 18;
+    const auto open = engine().buffer<int>(many);
     const auto hidden =
-        engine().upload(std::vector(large, 7), {Access::read_only, CL_MEM_HOST_NO_ACCESS});
+        engine().upload(std::vector(many, 7), {Access::read_only, CL_MEM_HOST_NO_ACCESS});
     hidden.copy_to(open);
-    EXPECT_EQ(open.download(), std::vector(large, 7));
-    engine().buffer<int>(large, {Access::read_write, CL_MEM_HOST_NO_ACCESS}).copy_to(open);
-    EXPECT_EQ(open.download(), std::vector(large, 0));
+    EXPECT_EQ(open.download(), std::vector(many, 7));
+    engine().buffer<int>(many, {Access::read_write, CL_MEM_HOST_NO_ACCESS}).copy_to(open);
+    EXPECT_EQ(open.download(), std::vector(many, 0));
     using Odd = std::array<int, 3>;
     const auto results = engine().buffer<Odd>(5, {Access::read_write, CL_MEM_HOST_READ_ONLY});
     results.fill({1, 2, 3});
