@@ -15,6 +15,7 @@ Habits habits_of(const Platform& platform) {
             Version::parse(text.substr(std::min(text.find("PoCL"), text.size())));
         return {.caches_builds = true,
                 .compiles_per_shape = true,
+                .copies_with_one_thread = true,
                 .cpu_id_limit = PTRDIFF_MAX,
                 .groups_share_a_stack = true,
                 .sub_buffers = SubBuffers::kernels_only,

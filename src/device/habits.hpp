@@ -39,6 +39,8 @@ struct Habits {
     bool fills_slowly = false;
     // It copies or fills a count of bytes that has a large prime factor up to fifty times slower.
     bool moves_odd_sizes_slowly = false;
+    // On a CPU, it reads and writes with one thread.
+    bool copies_with_one_thread = false;
     // It writes rectangles and images many times slower than buffers.
     bool moves_boxes_slowly = false;
 

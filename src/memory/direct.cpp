@@ -1,5 +1,5 @@
-// A CPU driver's memory is the host's own, and it copies with one thread, some shapes very slowly.
-// Here the memory is mapped, and copied by several.
+// A CPU driver's memory is the host's own, and some copy with one thread, or some shapes very
+// slowly. Here the memory is mapped, and copied by several.
 #include "memory/crew.hpp"
 #include "memory/transfer.hpp"
 
@@ -90,8 +90,9 @@ void copy_directly(const Transfer& transfer, Steps& steps) {
 Errand through_a_mapping(const Transfer& transfer, const Queue& queue) {
     const Habits& habits = habits_of(queue.device());
     const bool slow = transfer.shape != Transfer::Shape::run && habits.moves_boxes_slowly;
-    if (queue.device().kind() != DeviceKind::cpu || !habits.maps_bytes_alone() ||
-        !(slow || (transfer.bytes() >= least_to_share && usable_cores() > 1)))
+    const bool shared =
+        habits.copies_with_one_thread && transfer.bytes() >= least_to_share && usable_cores() > 1;
+    if (queue.device().kind() != DeviceKind::cpu || !habits.maps_bytes_alone() || !(slow || shared))
         return {};
     return [transfer](Steps& steps) { copy_directly(transfer, steps); };
 }
