@@ -8,7 +8,6 @@
 namespace clinch::inline v1::detail {
 namespace {
 
-constexpr std::size_t least_to_share = 8 << 20; // below this, waking threads costs what they save
 constexpr std::size_t part_bytes = 1 << 20;
 
 // The box of a transfer as the host sees it.

@@ -80,6 +80,10 @@ Event move_later(Transfer transfer, const Queue& queue, std::shared_ptr<const vo
                  Caller caller) {
     Command command = command_for(std::move(transfer), queue, caller);
     command.kept_bytes = owner ? command.bytes : 0;
+    // On a CPU, freeing a vector takes longer than sending it, and an errand's thread does that.
+    if (owner && !command.errand && command.bytes >= least_to_share &&
+        queue.device().kind() == DeviceKind::cpu)
+        command.errand = command.work;
     command.keep = std::move(owner);
     command.want_event = true;
     const Event event(submit(lane_of(queue), std::move(command)));

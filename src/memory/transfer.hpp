@@ -38,6 +38,9 @@ void move_now(Transfer transfer, const Queue& queue, Caller caller);
 Event move_later(Transfer transfer, const Queue& queue, std::shared_ptr<const void> owner,
                  Caller caller);
 
+// On a CPU. Below this, waking threads costs what they save.
+inline constexpr std::size_t least_to_share = 8 << 20;
+
 // These give no errand where the driver's own way is as good.
 using Errand = std::function<void(Steps&)>;
 Errand through_pinned_memory(const Transfer& transfer, const Queue& queue, Caller caller);
