@@ -6,7 +6,7 @@ import sys
 from typing import Iterable
 from xml.sax.saxutils import escape
 
-SHOWN = ("in a stream", "16777213", "4096²", "64 MiB, zeroed", "16 MiB", "256 MiB", "write 4 B", "read 4 B")
+SHOWN = ("1 item, in a stream", "1024 items, in a stream |", "16777213", "4096²", "64 MiB, zeroed", "16 MiB", "256 MiB", "write 4 B", "read 4 B")
 LEFT, TOP, ROW, DECADE = 290, 56, 24, 170
 
 
@@ -17,7 +17,7 @@ def parse(lines: Iterable[str]) -> tuple[str, list[tuple[str, float]]]:
         cells = [cell.strip() for cell in line.split("|")]
         if line.startswith("Device: "):
             device = line.removeprefix("Device: ").strip()
-        elif len(cells) == 9 and cells[6][:1].isdigit() and any(part in cells[1] for part in SHOWN):
+        elif len(cells) == 9 and cells[6][:1].isdigit() and any(part in line for part in SHOWN):
             rows.append((cells[1], float(cells[6])))
     return device, rows
 
