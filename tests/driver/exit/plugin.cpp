@@ -34,14 +34,15 @@ struct LastWill {
 
 void fork_and_exit() {
     std::fflush(nullptr);
-    if (fork() == 0) {
+    const pid_t child = fork();
+    if (child == 0) {
         alarm(5);
         std::atexit([] { std::printf("handler of the child\n"); });
         std::printf("buffered\n");
         std::exit(7);
     }
     int status = 0;
-    wait(&status);
+    waitpid(child, &status, 0); // PoCL's linker is a child too
     std::printf("child: %d\n", WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status));
 }
 
