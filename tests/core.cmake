@@ -11,15 +11,20 @@ clinch_embed_kernels(core_tests NAME test_kernels
                      INCLUDE_DIRS compile/kernels/common)
 target_include_directories(core_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
-# The tests of exit put Clinch in a plugin. It exports one symbol, so that dlclose can unload it.
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  add_executable(exit_host driver/exit/host.cpp)
-  add_library(exit_plugin MODULE driver/exit/plugin.cpp)
-  foreach(target exit_host exit_plugin)
+# For the programs and modules that tests start or load.
+function(set_up_test_aids)
+  foreach(target ${ARGN})
     clinch_own_target(${target})
     target_compile_options(${target} PRIVATE -O0)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   endforeach()
+endfunction()
+
+# The tests of exit put Clinch in a plugin. It exports one symbol, so that dlclose can unload it.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_executable(exit_host driver/exit/host.cpp)
+  add_library(exit_plugin MODULE driver/exit/plugin.cpp)
+  set_up_test_aids(exit_host exit_plugin)
   target_link_libraries(exit_plugin PRIVATE clinch::clinch)
   target_link_options(exit_plugin PRIVATE
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exit/plugin.map)
@@ -31,11 +36,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   file(GLOB driver_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/driver/*.cpp)
   add_executable(android_host driver/android/host.cpp ${driver_sources})
   add_library(android_pixel MODULE driver/android/pixel.cpp)
-  foreach(target android_host android_pixel)
-    clinch_own_target(${target})
-    target_compile_options(${target} PRIVATE -O0)
-    target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-  endforeach()
+  set_up_test_aids(android_host android_pixel)
   target_compile_definitions(android_host PRIVATE __ANDROID__)
   target_include_directories(android_host PRIVATE $<TARGET_PROPERTY:clinch,INCLUDE_DIRECTORIES>)
   target_compile_definitions(android_pixel PRIVATE BEHIND="$<TARGET_FILE:fake_old_loader>")
