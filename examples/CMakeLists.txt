@@ -18,6 +18,7 @@ target_link_libraries(saxpy PRIVATE clinch::clinch)
 
 clinch_add_example(align align/fasta.cpp align/scoring.cpp)
 clinch_add_example(cpa cpa/traces.cpp)
+clinch_add_example(matmul)
 
 find_package(PNG QUIET)
 if(PNG_FOUND)

@@ -3,6 +3,7 @@
 #include <clinch/device/select.hpp>
 #include <clinch/launch/program.hpp>
 #include <clinch/memory/pool.hpp>
+#include <clinch/tune/parameters.hpp>
 
 namespace clinch::inline v1 {
 
@@ -74,6 +75,11 @@ public:
     Program build_file(const std::filesystem::path& path, const BuildOptions& options = {},
                        Caller caller = {}) const {
         return build(Source::file(path, caller), options, caller);
+    }
+    /// The fastest of a kernel's configurations; see `clinch::tune`.
+    TunedKernel tune(const Source& source, std::string_view kernel, const TuneRequest& request,
+                     Caller caller = {}) const {
+        return clinch::tune(queue_, source, kernel, request, caller);
     }
     /// Compiles a source for `link`.
     Compiled compile(const Source& source, const BuildOptions& options = {},

@@ -53,7 +53,7 @@ Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
 }
 
 Kernel Plan::kernel(const Program& program, std::string_view name) {
-    Kernel kernel = program.kernel(name, caller_);
+    Kernel kernel = program.kernel(name, caller_).as_written();
     // NVIDIA runs larger groups than it reports.
     if (method_ == Method::groups)
         too_large_ |= kernel.limits().max_group_size < kernel.limits().required_group[0];

@@ -31,9 +31,10 @@ std::string type_in_entry(const Parameter& p) {
 
 } // namespace
 
-std::optional<EntryKernel> entry_with_offsets(const std::string& symbol, const Signature& signature,
-                                              const std::array<std::size_t, 3>& group) {
-    EntryKernel entry{"clinch_entry_" + symbol, signature, ""};
+std::optional<EntryKernel> make_entry(const std::string& symbol, const Signature& signature,
+                                      const std::array<std::size_t, 3>& group,
+                                      const EntryForm& form) {
+    EntryKernel entry{form.prefix + symbol, signature, ""};
     std::vector<std::string> parameters, offsets, arguments;
     // The driver's spellings are what the source's macros expanded to, and must not expand again.
     std::set<std::string> words{symbol, "void", "ulong"};
@@ -45,10 +46,18 @@ std::optional<EntryKernel> entry_with_offsets(const std::string& symbol, const S
         for (const std::string_view word : type_words)
             if (!word.starts_with("__"))
                 words.emplace(word);
+        const auto constant = form.constants.find(parameters.size());
         const std::string name = fmt::format("clinch_{}", parameters.size());
-        parameters.push_back(fmt::format("{} {}", type, name));
         if (p.kind != Takes::global) {
-            arguments.push_back((p.kind == Takes::constant ? "(__constant void*)" : "") + name);
+            parameters.push_back(fmt::format("{} {}", type, name));
+            arguments.push_back(constant != form.constants.end() ? constant->second
+                                : p.kind == Takes::constant      ? "(__constant void*)" + name
+                                                                 : name);
+            continue;
+        }
+        parameters.push_back(fmt::format("{}{} {}", type, form.pointer_qualifiers, name));
+        if (!form.offsets) {
+            arguments.push_back("(__global void*)" + name);
             continue;
         }
         arguments.push_back(fmt::format("(__global void*)({0} + {0}_at)", name));
@@ -59,15 +68,18 @@ std::optional<EntryKernel> entry_with_offsets(const std::string& symbol, const S
         offset.kind = Takes::value;
         offset.set_type(type_of<cl_ulong>);
     }
-    if (offsets.empty())
+    if (form.offsets && offsets.empty())
         return std::nullopt;
-    entry.text = fmt::format(
-        "#undef {}\n__kernel {}void {}({}, {}) {{ {}({}); }}\n", fmt::join(words, "\n#undef "),
-        group[0] != 0
-            ? fmt::format("__attribute__((reqd_work_group_size({}))) ", fmt::join(group, ", "))
-            : "",
-        entry.name, fmt::join(parameters, ", "), fmt::join(offsets, ", "), symbol,
-        fmt::join(arguments, ", "));
+    std::ranges::copy(offsets, std::back_inserter(parameters));
+    std::string body;
+    for (const std::string& lead : form.calls)
+        body += fmt::format("{}({}{}); ", symbol, lead, fmt::join(arguments, ", "));
+    entry.text =
+        fmt::format("#undef {}\n__kernel {}void {}({}) {{ {}}}\n", fmt::join(words, "\n#undef "),
+                    group[0] != 0 ? fmt::format("__attribute__((reqd_work_group_size({}))) ",
+                                                fmt::join(group, ", "))
+                                  : "",
+                    entry.name, fmt::join(parameters, ", "), body);
     return entry;
 }
 

@@ -6,16 +6,28 @@
 
 namespace clinch::inline v1::detail {
 
+// How an entry differs from its kernel.
+struct EntryForm {
+    std::string prefix; // of its name
+    // After the kernel's own parameters it takes, for each pointer to global memory, the bytes to
+    // add to it.
+    bool offsets = false;
+    std::string pointer_qualifiers = {};               // of those pointers
+    std::map<std::size_t, std::string> constants = {}; // passed in the place of these parameters
+    // It calls the kernel once for each of these, with that text in front of the arguments.
+    std::vector<std::string> calls = {""};
+};
+
 struct EntryKernel {
     std::string name;
-    // The kernel's own, and then for each pointer to global memory the bytes to add to it.
     Signature signature;
     std::string text;
 };
 
-// Nothing if the kernel has no such pointer, or a parameter cannot be spelled. `symbol` is the
-// driver's name for it, and `group` the size that it requires, or zeros.
-std::optional<EntryKernel> entry_with_offsets(const std::string& symbol, const Signature& signature,
-                                              const std::array<std::size_t, 3>& group);
+// Nothing if a parameter cannot be spelled, or there is no pointer for offsets. `symbol` is the
+// driver's name for the kernel, and `group` the size that it requires, or zeros.
+std::optional<EntryKernel> make_entry(const std::string& symbol, const Signature& signature,
+                                      const std::array<std::size_t, 3>& group,
+                                      const EntryForm& form);
 
 } // namespace clinch::inline v1::detail

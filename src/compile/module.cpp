@@ -31,7 +31,9 @@ Executable Module::load_or_build(Module* twin, Caller caller) {
     from_cache = loaded.has_value();
     if (loaded)
         return std::move(*loaded);
+    const auto start = std::chrono::steady_clock::now();
     Executable fresh = Executable::build(target, *unit_, caller);
+    build_time = std::chrono::steady_clock::now() - start;
     cached.keep(fresh, caller);
     return fresh;
 }

@@ -2,6 +2,8 @@
 
 #include "compile/probe.hpp"
 
+#include <chrono>
+
 namespace clinch::inline v1::detail {
 
 // A program built for one device, with all that is known of its kernels. It only joins the parts
@@ -48,6 +50,7 @@ public:
     Target target;
     Key key;
     bool from_cache = false;
+    std::chrono::nanoseconds build_time{}; // of its source, if this process has built that
 
 private:
     Executable load_or_build(Module* twin, Caller caller);

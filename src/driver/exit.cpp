@@ -141,6 +141,8 @@ bool compiler_gone() noexcept {
 
 bool driver_gone() noexcept { return exit_stage == ExitStage::no_driver && expects(shuts_down); }
 
+bool exit_begun() noexcept { return someone_runs_exit; }
+
 bool exiting_here() noexcept { return runs_exit; }
 
 bool expects(unsigned faults) noexcept { return (exit_faults & faults) != 0; }

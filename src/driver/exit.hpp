@@ -34,6 +34,8 @@ void watch_this_thread() noexcept;
 // Whether exit has come so far that a driver in use has lost its compiler, or has shut down.
 bool compiler_gone() noexcept;
 bool driver_gone() noexcept;
+// Whether any thread has begun to run exit().
+bool exit_begun() noexcept;
 // Whether it is this thread that runs exit().
 bool exiting_here() noexcept;
 // Throws the error for `action` at such a time. Another thread than the exiting one would hardly

@@ -95,6 +95,7 @@ public:
         const auto block = context_.service<SvmBlocks>().find(address);
         if (!block)
             return false;
+        settings_.has_shared_memory = true;
         // Lending a coarse block to the device is a write of its own.
         checked_.uses.push_back({block, writes || block->coarse});
         if (block->coarse && std::ranges::count(settings_.more().coarse_blocks, block) == 0)
@@ -104,7 +105,7 @@ public:
 
     // For when all arguments are bound.
     void check_together() const {
-        if (has_buffer_image_ && memory_objects_ == 1 &&
+        if (has_buffer_image_ && checked_.operands.size() == 1 &&
             habits_of(device_).crashes_on_lone_buffer_image)
             refuse(CL_INVALID_OPERATION, caller_,
                    "kernel {}: the driver of {} crashes if an image over a buffer is a kernel's "
@@ -229,7 +230,7 @@ private:
                    "got a write-only buffer for a parameter that is only read");
         if (p.kind == Takes::constant)
             settings_.largest_constant = std::max(settings_.largest_constant, state->bytes);
-        ++memory_objects_;
+        checked_.operands.push_back({index_, state, nullptr, p.writes});
         if (is_plain(*state)) {
             set_memory(state->storage, p.writes);
         } else {
@@ -293,7 +294,7 @@ private:
             settings_.more().stand_ins.add(*state.backing, *state.stand_in, writes, checked_.uses,
                                            caller_);
         needs_placing_ = needs_placing_ || state.stand_in;
-        ++memory_objects_;
+        checked_.operands.push_back({index_, state.backing.get(), &state, writes});
         has_buffer_image_ = has_buffer_image_ || state.backing;
         set_memory(state.storage, writes);
     }
@@ -314,11 +315,16 @@ private:
     cl_uint index_ = 0;
     const Arg* arg_ = nullptr;
     std::uint64_t local_bytes_ = 0;
-    unsigned memory_objects_ = 0;
     bool has_buffer_image_ = false, needs_placing_ = false;
 };
 
 } // namespace
+
+std::vector<Arg> to_args(const Arguments& list) {
+    std::vector<Arg> args(list.size());
+    std::ranges::transform(list, args.begin(), [](const Argument& each) { return state_of(each); });
+    return args;
+}
 
 void check_arguments(const KernelState& kernel, std::span<const Arg> given,
                      CheckedArguments checked, Caller caller) {

@@ -61,6 +61,15 @@ struct Vocabulary {
         "__ get_local_ get_group_ get_num_ get_global_ get_work_dim get_enqueued_ get_sub_group_ "
         "get_max_sub_group get_kernel_ work_group_ sub_group_ async_work_group atomic_work_item "
         "reqd_ intel_ amd_ arm_get_ qcom_ _Z _cl_ _pocl _local_ _group_ _global_ _num_ _work_"};
+    WordList of_work_items{
+        "local __local get_work_dim get_global_size get_global_offset get_global_linear_id "
+        "get_local_id get_local_size get_local_linear_id get_enqueued_local_size get_group_id "
+        "get_num_groups get_sub_group_id get_sub_group_size get_sub_group_local_id "
+        "get_max_sub_group_size get_num_sub_groups get_enqueued_num_sub_groups "
+        "reqd_work_group_size event_t"};
+    WordList synchronising{"barrier mem_fence read_mem_fence write_mem_fence wait_group_events"};
+    WordList synchronising_prefixes{"atomic_ atom_ work_group_ sub_group_ async_work_group_ "
+                                    "memory_order memory_scope CLK_IMAGE_MEM_FENCE"};
     WordList internal_prefixes{"_Z _cl_ _CL_ __builtin __clc __spirv __nv_ __ocml __ockl"};
 };
 
@@ -106,6 +115,16 @@ bool is_reserved(std::string_view word) {
     const Vocabulary& known = vocabulary();
     return (known.reserved.contains(word) || known.reserved_prefixes.has_prefix_of(word)) &&
            !known.keywords.contains(word) && !known.functions.contains(word);
+}
+
+bool synchronises(std::string_view word) {
+    const Vocabulary& known = vocabulary();
+    return word == "volatile" || known.synchronising.contains(word) ||
+           known.synchronising_prefixes.has_prefix_of(word);
+}
+
+bool concerns_work_items_alone(std::string_view word) {
+    return vocabulary().of_work_items.contains(word) || synchronises(word);
 }
 
 bool compiler_may_use(std::string_view word) {

@@ -12,9 +12,9 @@ namespace {
 std::optional<EntryKernel> entry_for(Module& module, const std::string& name,
                                      const Signature& signature, Caller caller) {
     const auto handle = module.create_kernel(name, caller);
-    return entry_with_offsets(
-        module.symbol_of(name), signature,
-        read_limits(handle.get(), module.target.device, caller).required_group);
+    return make_entry(module.symbol_of(name), signature,
+                      read_limits(handle.get(), module.target.device, caller).required_group,
+                      {.prefix = "clinch_entry_", .offsets = true});
 }
 
 // Null if there can be none. A second build has variables of its own, and no query tells which
@@ -44,6 +44,13 @@ std::unique_ptr<Module> build_entries(Module& module, Caller caller) {
 
 } // namespace
 
+bool can_stand_in(const KernelCore& entry, const KernelCore& kernel) {
+    // It is up to the driver what becomes of a called kernel's local variables. PoCL lets all
+    // groups share them, and then does not count them.
+    return entry.limits.max_group_size >= kernel.limits.max_group_size &&
+           entry.limits.local_memory >= kernel.limits.local_memory && entry.excess.what.empty();
+}
+
 KernelCore* Entries::of(KernelCore& kernel, Caller caller) {
     const auto make = [&]() -> std::unique_ptr<KernelCore> {
         auto entry = entry_for(kernel.module, kernel.name, kernel.signature, caller);
@@ -56,12 +63,7 @@ KernelCore* Entries::of(KernelCore& kernel, Caller caller) {
             return nullptr;
         auto core =
             std::make_unique<KernelCore>(entry->name, *module, std::move(entry->signature), caller);
-        // It is up to the driver what becomes of a called kernel's local variables. PoCL lets all
-        // groups share them, and then does not count them.
-        const bool alike = core->limits.max_group_size >= kernel.limits.max_group_size &&
-                           core->limits.local_memory >= kernel.limits.local_memory &&
-                           core->excess.what.empty();
-        return alike ? std::move(core) : nullptr;
+        return can_stand_in(*core, kernel) ? std::move(core) : nullptr;
     };
     if (kernel.entry == nullptr)
         kernel.entry = kernels_.get(&kernel, make).get();

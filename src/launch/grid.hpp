@@ -19,6 +19,8 @@ std::size_t largest_divisor(std::size_t size, std::size_t most);
 struct Grid {
     unsigned dimensions;
     Sides size, offset, group;
+
+    bool operator==(const Grid&) const = default;
 };
 
 // The commands of one launch, which together run each of its ids once.

@@ -18,7 +18,6 @@ KernelCore::KernelCore(const std::string& kernel, Module& owner, Signature param
     RawKernel raw = take_raw(caller);
     limits = read_limits(raw.handle.get(), device, caller);
     excess = excess_of(signature, limits, device);
-    tuner.emplace(device, largest_chosen_group(limits, device), module.key.with(kernel));
     give_back(std::move(raw));
 }
 
@@ -51,15 +50,19 @@ KernelCore& ProgramCore::kernel(const std::string& name, Caller caller) {
     return kept;
 }
 
+const ShapeProof& ProgramCore::proof() {
+    const std::scoped_lock lock(proof_mutex_);
+    if (!proof_)
+        proof_.emplace(module.unit()->text, module.unit()->flags);
+    return *proof_;
+}
+
 bool ProgramCore::shape_free(KernelCore& kernel) {
     using Shape = KernelCore::Shape;
-    if (kernel.shape == Shape::unknown) {
-        const std::scoped_lock lock(proof_mutex_);
-        const Unit* unit = module.unit();
-        if (unit != nullptr && !proof_)
-            proof_.emplace(unit->text, unit->flags);
-        kernel.shape = proof_ && proof_->shape_free(kernel.name) ? Shape::free : Shape::observed;
-    }
+    if (kernel.shape == Shape::unknown)
+        kernel.shape = module.unit() != nullptr && proof().shape_free(kernel.name)
+                           ? Shape::free
+                           : Shape::observed;
     return kernel.shape == Shape::free;
 }
 
@@ -146,6 +149,10 @@ Kernel Kernel::reaching(const std::vector<const void*>& addresses) const {
     return changed(*state_, [&](detail::KernelState& state) {
         std::ranges::copy(addresses, std::back_inserter(state.reached));
     });
+}
+
+Kernel Kernel::as_written() const {
+    return changed(*state_, [](detail::KernelState& state) { state.as_written = true; });
 }
 
 std::string Kernel::name() const { return state_->instance->core.name; }

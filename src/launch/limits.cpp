@@ -140,6 +140,28 @@ std::size_t largest_chosen_group(const KernelLimits& limits, const Device& devic
     return std::min(limits.max_group_size, std::max<std::size_t>(fitting, 1));
 }
 
+Sides fit_shape(Sides shape, const Grid& grid, const KernelLimits& limits, const Device& device) {
+    const std::size_t items = std::min(volume(shape), largest_chosen_group(limits, device));
+    const Sides longest = device.max_work_item_sizes();
+    const auto room = [&](unsigned d) {
+        return std::max<std::size_t>(std::min(grid.size[d], longest[d]), 1);
+    };
+    for (unsigned d = 0; d < 3; ++d)
+        shape[d] = std::min(shape[d], room(d));
+    while (volume(shape) > std::max<std::size_t>(items, 1))
+        *std::ranges::max_element(shape) /= 2;
+    // What a short side cannot use goes to the others.
+    for (unsigned d = 0; d < 3; ++d)
+        while (2 * volume(shape) <= items && 2 * shape[d] <= room(d))
+            shape[d] *= 2;
+    return shape;
+}
+
+Sides usual_shape(const Grid& grid, const KernelLimits& limits, const Device& device) {
+    return fit_shape(grid.dimensions == 1 ? Sides{256, 1, 1} : Sides{16, 16, 1}, grid, limits,
+                     device);
+}
+
 Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& device, bool free,
                  bool may_cut, Caller caller) {
     check_ids(grid, kernel, device, free, caller);
@@ -150,9 +172,10 @@ Pieces plan_vast(const Grid& grid, const KernelCore& kernel, const Device& devic
     const bool open = grid.group[0] == 0;
     if (open)
         grouped.group = dividing_group(grid, largest_chosen_group(kernel.limits, device), device);
-    const Pieces pieces = open && free && may_cut
-                              ? Pieces(grid, kernel.tuner->first_guess(grid), Pieces::Rest::first)
-                              : Pieces(grouped);
+    const Pieces pieces =
+        open && free && may_cut
+            ? Pieces(grid, usual_shape(grid, kernel.limits, device), Pieces::Rest::first)
+            : Pieces(grouped);
     for (const Grid& piece : pieces.grids())
         if (group_count(piece) > group_count_limit)
             refuse(CL_INVALID_GLOBAL_WORK_SIZE, caller,

@@ -16,6 +16,11 @@ std::uint64_t own_local_memory(const KernelLimits& limits);
 // The most work-items in a group that Clinch chooses.
 std::size_t largest_chosen_group(const KernelLimits& limits, const Device& device);
 
+// The nearest shape of group that the range, the kernel and the device allow.
+Sides fit_shape(Sides shape, const Grid& grid, const KernelLimits& limits, const Device& device);
+// A shape that is seldom far from the best.
+Sides usual_shape(const Grid& grid, const KernelLimits& limits, const Device& device);
+
 // Whether ids or counts of groups may go past what a driver counts right.
 inline bool is_vast(const Grid& grid) {
     constexpr std::size_t most = INT32_MAX;

@@ -43,7 +43,7 @@ class Cutter {
 public:
     explicit Cutter(Outline& outline) : lexer_(*outline.lexer), outline_(outline) {}
 
-    std::optional<std::vector<Tokens>> cut() && {
+    std::optional<std::vector<Piece>> cut() && {
         for (Token token = lexer_.next(); token.kind != Token::Kind::end; token = lexer_.next())
             if (!(token.kind == Token::Kind::hash ? directive() : code(token)))
                 return std::nullopt;
@@ -52,7 +52,10 @@ public:
 
 private:
     bool code(const Token& token) {
-        declarations_.back().push_back(token);
+        Piece& declaration = declarations_.back();
+        declaration.tokens.push_back(token);
+        declaration.begin = declaration.end == 0 ? lexer_.token_start() : declaration.begin;
+        declaration.end = lexer_.token_end();
         if (!brackets_.take(token) || (!branches_.empty() && brackets_.depth() < branches_.back()))
             return false;
         if (brackets_.depth() == 0 && (token == ";" || token == "}"))
@@ -83,7 +86,7 @@ private:
         if (name == "endif")
             branches_.pop_back();
         note_tested(words);
-        declarations_.back().push_back({Token::Kind::hash, mark_for(name)});
+        declarations_.back().tokens.push_back({Token::Kind::hash, mark_for(name)});
         return true;
     }
 
@@ -131,7 +134,7 @@ private:
 
     Lexer& lexer_;
     Outline& outline_;
-    std::vector<Tokens> declarations_{1};
+    std::vector<Piece> declarations_{1};
     Brackets brackets_;
     std::vector<std::size_t> branches_; // the depth of brackets at each open conditional
 };
@@ -155,7 +158,8 @@ std::optional<Outline> outline_of(std::string_view text, std::string_view flags)
     if (!declarations)
         return std::nullopt;
     FunctionHeads heads(outline.macros);
-    for (Tokens& tokens : *declarations) {
+    for (Piece& declaration : *declarations) {
+        const Tokens& tokens = declaration.tokens;
         const std::string_view name = heads.name_in(tokens);
         if (name.empty()) {
             std::ranges::copy(tokens, std::back_inserter(outline.rest.tokens));
@@ -163,7 +167,7 @@ std::optional<Outline> outline_of(std::string_view text, std::string_view flags)
         }
         if (tokens.back() == "}")
             outline.defined_functions.insert(name);
-        outline.functions.emplace(name, Piece{std::move(tokens)});
+        outline.functions.emplace(name, std::move(declaration));
     }
     for (const auto* pieces : {&outline.macros, &outline.functions})
         for (const auto& piece : *pieces)

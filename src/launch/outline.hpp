@@ -22,7 +22,8 @@ using Words = std::unordered_set<std::string_view>;
 struct Piece {
     // In code, a token of the kind `hash` stands for each "#if", "#elif", "#else" and "#endif".
     std::vector<Token> tokens;
-    Words parameters = {}; // of a macro
+    Words parameters = {};          // of a macro
+    std::size_t begin = 0, end = 0; // of a function in the text
 
     bool is_parameter(const Token& token) const { return parameters.contains(token.text); }
 };

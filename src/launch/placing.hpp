@@ -8,11 +8,6 @@
 
 namespace clinch::inline v1::detail {
 
-// Whether any kernel can have the buffer's own handle.
-inline bool is_plain(const BufferState& buffer) {
-    return buffer.has_handle() && buffer.memory->lent() % widest_alignment == 0;
-}
-
 // For a launch that has a buffer which is not plain, or an image that lies over a copy. All
 // arguments are checked, and all but such buffers are set.
 void place_memory(const KernelState& kernel, std::span<const Arg> args, CheckedArguments checked,

@@ -12,16 +12,22 @@ namespace clinch::inline v1::detail {
 class ShapeProof {
 public:
     ShapeProof(std::string_view text, std::string_view flags);
+
     bool shape_free(std::string_view kernel) const;
+    // The names that a kernel reaches and that may tell. Nothing if it is not known what it
+    // reaches.
+    std::optional<Words> telling_names(std::string_view kernel) const;
+    // Null if the source has none.
+    const Outline* outline() const { return outline_ ? &*outline_ : nullptr; }
 
 private:
-    bool tell_nothing(const std::vector<const Piece*>& pieces) const;
-    bool tells_nothing(const Piece& piece) const;
+    void add_telling_names(const std::vector<const Piece*>& pieces, Words& names) const;
+    bool may_tell(const Piece& piece, std::size_t at) const;
 
     std::optional<Outline> outline_;
     // Variables, members, types, enumerators and labels, and macros that a build may be given.
     Words declared_;
-    bool rest_tells_nothing_ = false; // nor does anything that it reaches
+    Words of_the_rest_; // the telling names that every kernel reaches
 };
 
 } // namespace clinch::inline v1::detail

@@ -1,5 +1,5 @@
 #include "driver/fail.hpp"
-#include "launch/state.hpp"
+#include "launch/limits.hpp"
 
 #include <algorithm>
 
@@ -49,7 +49,7 @@ Grid resolve_range(const RangeState& range, const KernelCore& kernel, const Devi
 
     const Sides step = !range.padded ? Sides{1, 1, 1}
                        : grouped     ? grid.group
-                                     : kernel.tuner->first_guess(grid);
+                                     : usual_shape(grid, kernel.limits, device);
     const std::size_t most = limits.address_bits < 64 ? UINT32_MAX : PTRDIFF_MAX;
     std::size_t items = 1;
     for (unsigned d = 0; d < n; ++d) {

@@ -38,16 +38,28 @@ struct Settings {
     std::shared_ptr<Extras> extras;   // null if there are none
     KernelCore* entry = nullptr;      // set if they are for that, with offsets at the end
     std::size_t largest_constant = 0; // the bytes of a buffer
+    bool has_shared_memory = false;
 
     Extras& more() { return *(extras ? extras : extras = std::make_shared<Extras>()); }
     bool reaches() const noexcept { return extras && !extras->reached.empty(); }
 };
+
+// A buffer or an image that a launch is given. It is valid only during the call.
+struct Operand {
+    std::size_t index;
+    const BufferState* buffer; // for an image, what that lies over, if anything
+    const ImageState* image;
+    bool writes;
+};
+
+using Operands = SmallVector<Operand, 12>;
 
 // Where the checked arguments go.
 struct CheckedArguments {
     // NOLINTBEGIN(*-avoid-const-or-ref-data-members)
     Settings& settings;
     Uses& uses;
+    Operands& operands;
     std::vector<RawBuffer>& copies; // from make_copies
     // NOLINTEND(*-avoid-const-or-ref-data-members)
 };

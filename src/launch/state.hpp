@@ -1,8 +1,8 @@
 #pragma once
 
 #include "compile/module.hpp"
+#include "launch/grid.hpp"
 #include "launch/proof.hpp"
-#include "launch/tuner.hpp"
 #include "memory/svm.hpp"
 
 #include <clinch/launch/program.hpp>
@@ -29,6 +29,11 @@ struct Excess {
     bool fatal = false;    // otherwise the driver may run it all the same
 };
 
+// What a later layer keeps for a kernel. Like the kernel, it holds neither a context nor a queue.
+struct Companion {
+    virtual ~Companion() = default;
+};
+
 // What all Kernel objects of one name and program have in common. Any thread may use it.
 struct KernelCore {
     KernelCore(const std::string& kernel, Module& owner, Signature parameters, Caller caller);
@@ -37,13 +42,24 @@ struct KernelCore {
     RawKernel take_raw(Caller caller);
     void give_back(RawKernel raw) noexcept;
 
+    // The one companion, which is made from the kernel when it is first asked for.
+    template <class T>
+    T& companion() {
+        if (!has_companion_.load(std::memory_order_acquire)) {
+            const std::scoped_lock lock(mutex_);
+            if (!companion_)
+                companion_ = std::make_unique<T>(*this);
+            has_companion_.store(true, std::memory_order_release);
+        }
+        return static_cast<T&>(*companion_);
+    }
+
     Module& module; // NOLINT(*-avoid-const-or-ref-data-members)
     const char* name;
     Signature signature;
     KernelLimits limits{};
     Excess excess;
     bool uniform_groups;
-    std::optional<Tuner> tuner;
 
     // Answers that are worked out when first needed. Threads that race get the same.
     std::vector<std::atomic<const TypeInfo*>> accepted; // each parameter's last type that passed
@@ -55,7 +71,12 @@ struct KernelCore {
 private:
     std::mutex mutex_;
     std::vector<RawKernel> spare_;
+    std::unique_ptr<Companion> companion_;
+    std::atomic<bool> has_companion_{false};
 };
+
+// Whether the driver runs a generated kernel as it runs the one that it calls.
+bool can_stand_in(const KernelCore& entry, const KernelCore& kernel);
 
 class Entries {
 public:
@@ -74,6 +95,8 @@ struct ProgramCore {
     explicit ProgramCore(Args&&... args) : module(std::forward<Args>(args)...) {}
 
     KernelCore& kernel(const std::string& name, Caller caller);
+    // Of the whole source, which must be known.
+    const ShapeProof& proof();
     bool shape_free(KernelCore& kernel);
 
     Module module;
@@ -106,6 +129,7 @@ struct KernelState {
     Arguments bound = {};
     std::vector<EventPointer> after = {};
     std::vector<const void*> reached = {};
+    bool as_written = false;
 };
 
 // Checks a range against the kernel and its device, and applies padding and a required group.

@@ -29,9 +29,7 @@ public:
             } else if (use.buffer.bytes() != 0) {
                 const BufferState& buffer = *use.buffer.state;
                 check_usable(buffer, use.writes);
-                demands.push_back(
-                    {&buffer, use.writes,
-                     !buffer.has_handle() || buffer.memory->lent() % widest_alignment != 0});
+                demands.push_back({&buffer, use.writes, !is_plain(buffer)});
                 targets.push_back(&handles[i]);
             }
         }

@@ -8,6 +8,11 @@ namespace clinch::inline v1::detail {
 
 inline constexpr std::size_t widest_alignment = 128; // of a long16
 
+// Whether any kernel can have the buffer's own handle.
+inline bool is_plain(const BufferState& buffer) {
+    return buffer.has_handle() && buffer.memory->lent() % widest_alignment == 0;
+}
+
 // The copying that belongs to one command.
 class StandIns {
 public:

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -42,6 +43,17 @@ inline constexpr std::size_t most_parcel_bytes = 32 << 10;
 
 class Steps;
 
+// Hears of a command's end, on whichever thread notices it and with no lock held. The driver's
+// events of its steps can be asked for their times during the call, and no longer.
+struct Observer {
+    virtual ~Observer() = default;
+    // With the nanoseconds of its timed steps, unless it has failed or has no sane time stamps.
+    virtual void ended(std::optional<double> time) noexcept = 0;
+};
+
+// The nanoseconds from the start of one ended step to the end of another, if they are sane.
+std::optional<double> time_between(cl_event first, cl_event last) noexcept;
+
 // It owns all that its work needs, since it may be held long after the call that made it. Only a
 // blocking one may refer to its caller's variables.
 struct Command {
@@ -74,6 +86,8 @@ struct Command {
     EventPointer started_by = {};          // the first of several commands that make one activity
     std::shared_ptr<const void> keep = {}; // what must live until it has ended
     std::size_t kept_bytes = 0;
+    std::shared_ptr<Observer> observer = {}; // it needs `want_event`
+    const char* note = "";                   // for the profile
     bool is_parcel =
         false; // it keeps only bytes, at most `most_parcel_bytes`, which takes no event
 

@@ -28,6 +28,17 @@ cl_int settled_status(cl_event event) noexcept {
     return status;
 }
 
+std::optional<std::pair<cl_ulong, cl_ulong>> stamps_of(cl_event first, cl_event last) noexcept {
+    const auto get = loaded_api().clGetEventProfilingInfo.pointer;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    if (first == nullptr || last == nullptr ||
+        get(first, CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr) != CL_SUCCESS ||
+        get(last, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) != CL_SUCCESS || end < start)
+        return std::nullopt;
+    return std::pair(start, end);
+}
+
 // It naps for a small share of the time gone by. Returns whether the event is over.
 bool poll_until_over(cl_event event, const Lane* lane, Clock::duration patience) {
     if (lane != nullptr)
@@ -197,8 +208,8 @@ void end_event(EventState& event, cl_int status, Chores& chores) {
     for (auto& callback : std::exchange(event.callbacks, {}))
         chores.calls.emplace_back([callback = std::move(callback), outcome] { callback(outcome); });
     std::ranges::move(std::exchange(event.kept, {}), std::back_inserter(chores.dropped));
-    if (event.recorded)
-        chores.recorded.emplace_back(self, outcome);
+    if (event.recorded || event.observer)
+        chores.ended.push_back({self, outcome, std::move(event.observer)});
     if (!event.lane)
         return;
 
@@ -317,24 +328,14 @@ cl_event first_timed(const EventState& event) noexcept {
 }
 
 std::optional<std::pair<cl_ulong, cl_ulong>> span_of(const EventState& event) noexcept {
-    const auto get = loaded_api().clGetEventProfilingInfo.pointer;
-    cl_ulong start = 0;
-    cl_ulong end = 0;
-    if (first_timed(event) == nullptr || event.steps.stop == nullptr ||
-        get(first_timed(event), CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr) !=
-            CL_SUCCESS ||
-        get(event.steps.stop, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) != CL_SUCCESS ||
-        end < start)
-        return std::nullopt;
-    return std::pair(start, end);
+    return stamps_of(first_timed(event), event.steps.stop);
 }
 
-std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) noexcept {
-    if (event.held() || (!event.ended() && driver_status(event.steps.last()) > CL_COMPLETE))
+std::optional<double> time_between(cl_event first, cl_event last) noexcept {
+    const auto stamps = stamps_of(first, last);
+    if (!stamps)
         return std::nullopt;
-    const auto span = span_of(event);
-    const std::scoped_lock lock(event.scheduler->mutex);
-    return std::chrono::nanoseconds(span && !event.failure ? span->second - span->first : 0);
+    return static_cast<double>(stamps->second - stamps->first);
 }
 
 } // namespace clinch::inline v1::detail

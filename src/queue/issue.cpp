@@ -355,17 +355,24 @@ void Chores::run() noexcept {
         send_on_errand(std::move(departure));
     for (const EventPointer& event : watched)
         best_effort([&] { watch(event); });
-    for (const auto& each : recorded)
-        best_effort([&] {
-            const EventState& event = *each.first;
-            record({.name = event.name,
-                    .is_kernel = event.role == Role::kernel,
-                    .bytes = event.bytes,
-                    .track = event.track.get(),
-                    .submitted = event.issued_at,
-                    .event = event.steps.last(),
-                    .span = each.second == CL_COMPLETE ? span_of(event) : std::nullopt});
-        });
+    for (const Ended& each : ended) {
+        const EventState& event = *each.event;
+        const bool complete = each.outcome == CL_COMPLETE;
+        if (each.observer)
+            each.observer->ended(complete ? time_between(first_timed(event), event.steps.stop)
+                                          : std::nullopt);
+        if (event.recorded)
+            best_effort([&] {
+                record({.name = event.name,
+                        .note = event.note,
+                        .is_kernel = event.role == Role::kernel,
+                        .bytes = event.bytes,
+                        .track = event.track.get(),
+                        .submitted = event.issued_at,
+                        .event = event.steps.last(),
+                        .span = complete ? span_of(event) : std::nullopt});
+            });
+    }
     for (auto& call : calls)
         best_effort([&] { post(std::move(call)); });
 }

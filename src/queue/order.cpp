@@ -315,6 +315,8 @@ EventPointer new_event(Lane& lane, const Command& command, bool recorded) {
     event->scheduler = lane.scheduler;
     event->lane = lane.shared_from_this();
     event->name = command.name;
+    event->note = command.note;
+    event->observer = command.observer;
     event->role = command.role;
     event->bytes = command.bytes;
     event->started_by = command.started_by;
@@ -342,8 +344,7 @@ EventPointer submit(Lane& lane, Command&& command) {
     const bool beside_raw = command.beside_raw;
     const bool recorded = command.role >= Role::transfer && recording();
     require_driver(caller);
-    if (!command.after.empty())
-        check_named_events(lane, command);
+    check_named_events(lane, command);
     // Raw commands may wait for the host unseen, and nothing must be held behind those.
     if (command.errand && blocking && lane.in_order && lane.exposed && !is_blocked(lane))
         finish_issued(lane);

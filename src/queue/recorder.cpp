@@ -96,6 +96,8 @@ void add(const Activity& activity) {
                 row.kind = activity.kind;
                 row.name = activity.name;
             }
+            if (activity.kind == ActivityKind::kernel && !activity.note.empty())
+                row.variant = activity.note;
             row.invalid += activity.valid ? 0 : 1;
             row.total += activity.duration;
             row.bytes += activity.valid ? activity.bytes : 0;
@@ -168,7 +170,7 @@ void record(const EndedCommand& command) {
                       {},
                       command.bytes,
                       false,
-                      {}};
+                      command.note};
     if (const auto& span = command.span) {
         // One offset for the whole track keeps its commands from overlapping by jitter.
         const auto known_offset = [&] {
@@ -253,6 +255,8 @@ std::string to_string(const std::vector<ProfileRow>& rows) {
                 text += fmt::format(" {:13} {:8.2f}", row.bytes,
                                     total > 0 ? static_cast<double>(row.bytes) / total : 0);
             text += row.invalid == 0 ? "\n" : fmt::format("  ({} not timed)\n", row.invalid);
+            if (!row.variant.empty())
+                text += fmt::format("      {}\n", row.variant);
         }
     }
     return text;

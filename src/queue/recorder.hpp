@@ -17,6 +17,7 @@ struct Track {
 
 struct EndedCommand {
     const char* name;
+    const char* note;
     bool is_kernel;
     std::size_t bytes;
     Track* track;

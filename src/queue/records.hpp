@@ -52,6 +52,7 @@ struct EventState : std::enable_shared_from_this<EventState> {
     std::shared_ptr<Scheduler> scheduler;
     std::shared_ptr<Lane> lane; // null for user events and adopted ones
     const char* name = "";
+    const char* note = "";
     Command::Role role = Command::Role::helper;
     std::size_t bytes = 0;
     bool is_user = false;
@@ -75,6 +76,7 @@ struct EventState : std::enable_shared_from_this<EventState> {
     std::vector<std::shared_ptr<const void>> kept;
     std::size_t kept_bytes = 0;
     std::vector<std::function<void(cl_int)>> callbacks;
+    std::shared_ptr<Observer> observer;
     std::shared_ptr<const int> gate_token;
     std::size_t host_blockers = 0; // of its blockers, the user events and those behind one
 
@@ -174,14 +176,19 @@ public:
     Chores(const Chores&) = delete;
     Chores& operator=(const Chores&) = delete;
     ~Chores() {
-        if (!ready.empty() || !watched.empty() || !recorded.empty() || !calls.empty() ||
+        if (!ready.empty() || !watched.empty() || !ended.empty() || !calls.empty() ||
             !errands.empty())
             run();
     }
 
     std::vector<std::shared_ptr<Lane>> ready; // that have commands to issue
     std::vector<EventPointer> watched;        // issued, with callbacks
-    std::vector<std::pair<EventPointer, cl_int>> recorded;
+    struct Ended {
+        EventPointer event;
+        cl_int outcome;
+        std::shared_ptr<Observer> observer;
+    };
+    std::vector<Ended> ended; // that are recorded or observed
     std::vector<std::function<void()>> calls;
     std::vector<Departure> errands;
     std::vector<std::shared_ptr<const void>> dropped;

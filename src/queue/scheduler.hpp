@@ -105,8 +105,6 @@ void call_back(EventState& event, std::function<void(cl_int)> callback, Caller c
 inline void see_through(EventState& event) {
     call_back(event, [](cl_int) {}, {});
 }
-// A command's time on the device, or zero if it has none. Nothing while it has not ended.
-std::optional<std::chrono::nanoseconds> time_if_ended(const EventState& event) noexcept;
 
 // Memory
 

@@ -48,8 +48,10 @@ void Trace::add(const Activity& activity) {
     constexpr std::array categories{"kernel", "transfer", "build"};
     std::string args = activity.kind == ActivityKind::transfer
                            ? fmt::format(R"("bytes":{})", activity.bytes)
-                       : activity.note.empty() ? ""
-                                               : R"("result":)" + json(activity.note);
+                       : activity.note.empty()
+                           ? ""
+                           : json(activity.kind == ActivityKind::build ? "result" : "variant") +
+                                 ':' + json(activity.note);
     if (!activity.valid)
         args += args.empty() ? R"("invalid":true)" : R"(,"invalid":true)";
     const auto microseconds = [](std::chrono::nanoseconds time) {

@@ -44,6 +44,14 @@ struct KernelParameter {
     bool operator==(const KernelParameter&) const = default;
 };
 
+/// What Clinch has found out about the launches of a kernel that are like its latest.
+struct Tuning {
+    std::string variant; ///< What runs, such as "restrict, n = 512, groups of 32", or "as written".
+    std::string reason;  ///< Why that is allowed, or why nothing else runs.
+    double gain = 1;     ///< How many times as fast it was as the kernel as written.
+    bool settled = false; ///< Whether nothing is left to try.
+};
+
 /// A kernel, ready to call from any thread. Each call is checked against its signature.
 class CLINCH_API Kernel : public detail::Object<const detail::KernelState, CL_INVALID_KERNEL>,
                           public Queries<Kernel, Property::Scope::kernel> {
@@ -89,6 +97,8 @@ public:
     [[nodiscard]] Kernel after(const std::vector<Event>& events) const;
     /// This kernel, with launches that reach this shared virtual memory through stored pointers.
     [[nodiscard]] Kernel reaching(const std::vector<const void*>& addresses) const;
+    /// This kernel, with launches that get no variant and no choice of groups.
+    [[nodiscard]] Kernel as_written() const;
 
     /// Its name.
     std::string name() const;
@@ -100,6 +110,8 @@ public:
     const KernelLimits& limits() const;
     /// Whether it provably cannot observe its groups or its range, so that Clinch may choose them.
     bool shape_free() const;
+    /// Which variant of it runs, and why.
+    Tuning tuning() const;
     /// The queue that it launches on.
     const Queue& queue() const;
 

@@ -84,7 +84,7 @@ struct Launch {
     Caller caller; ///< Where the launch stands.
 };
 
-/// Whether Clinch chooses the groups of launches that give none; it does unless
+/// Whether Clinch tunes kernels, and chooses the groups of launches that give none; it does unless
 /// `CLINCH_SHAPES=off`. This holds for the whole process.
 CLINCH_API void choose_shapes(bool enabled) noexcept;
 

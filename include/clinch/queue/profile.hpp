@@ -21,8 +21,10 @@ struct Activity {
     std::chrono::steady_clock::time_point start; ///< When it began, on the host's clock.
     std::chrono::nanoseconds duration;           ///< How long it ran.
     std::size_t bytes;                           ///< What a transfer moved.
-    bool valid;            ///< False if it failed or had no sane time stamps; its duration is 0.
-    std::string_view note; ///< For a build: "compiled", "from the cache", "reused" or "failed".
+    bool valid; ///< False if it failed or had no sane time stamps; its duration is 0.
+    /// For a build: "compiled", "from the cache", "reused" or "failed". For a launch of a kernel
+    /// that is tuned: which variant ran, why, and what it gains.
+    std::string_view note;
 };
 
 /// The sums for one kernel, transfer kind or source.
@@ -33,6 +35,7 @@ struct ProfileRow {
     std::uint64_t invalid;          ///< The calls that are left out of the time and the bytes.
     std::chrono::nanoseconds total; ///< The time of all calls.
     std::uint64_t bytes;            ///< The bytes of all calls.
+    std::string variant = {};       ///< For a kernel, the last of its launches' notes.
 };
 
 /// Starts summing up time, from zero, as `CLINCH_PROFILE=1` does.

@@ -1,0 +1,8 @@
+// c = a b, plainly.
+kernel void reference(global float* c, global const float* a, global const float* b, int n) {
+    const int x = get_global_id(0), y = get_global_id(1);
+    float sum = 0;
+    for (int k = 0; k < n; ++k)
+        sum += a[y * n + k] * b[k * n + x];
+    c[y * n + x] = sum;
+}

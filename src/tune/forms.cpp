@@ -1,0 +1,170 @@
+#include "tune/forms.hpp"
+
+#include "launch/limits.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace clinch::inline v1::detail {
+namespace {
+
+// How far apart the ids of one work-item are. In the first dimension, neighbouring work-items must
+// go on reading neighbouring bytes; in the others, neighbouring rows share what they read.
+std::size_t step_of(const Situation& situation, const KernelCore& kernel) {
+    return situation.outer() == 0 ? std::max<std::size_t>(kernel.limits.preferred_multiple, 1) : 1;
+}
+
+// It stands before the source, out of reach of its macros. A GPU's compiler starts all the loads of
+// a work-item at once only if it knows that ids do not overflow an int; on a CPU that knowledge
+// was measured to do harm.
+std::string id_functions(const Code& code, const Situation& situation, const KernelCore& kernel) {
+    const auto size = std::ranges::find(code.constants, Constant::outer_size, &Constant::index);
+    const bool bounded = kernel.module.target.device.kind() < DeviceKind::cpu;
+    return fmt::format(
+        "static inline ulong clinch_nth_id(uint nth) {{\n"
+        "    uint own = get_global_id({outer});\n"
+        "    ulong id = (ulong)(own / {step} * {step} * {ids} + own % {step}) + nth * {step};\n"
+        "#if {bounded:d} && defined(__clang__)\n"
+        "    __builtin_assume(id < {end});\n"
+        "#endif\n"
+        "    return id;\n"
+        "}}\n"
+        "static inline size_t clinch_global_id(uint dimension, ulong id) {{\n"
+        "    return dimension == {outer} ? (size_t)id : get_global_id(dimension);\n"
+        "}}\n"
+        "typedef ulong clinch_id_type;\n"
+        "#undef get_global_id\n"
+        "#define get_global_id(dimension) clinch_global_id(dimension, clinch_id)\n",
+        fmt::arg("outer", situation.outer()), fmt::arg("step", step_of(situation, kernel)),
+        fmt::arg("ids", code.ids), fmt::arg("bounded", bounded),
+        fmt::arg("end", size != code.constants.end() ? size->bits : INT32_MAX));
+}
+
+template <class Format>
+std::string spell_constant(const Constant& constant, const KernelCore& kernel, Format format) {
+    return with_value(kernel.signature[constant.index].base, &constant.bits, format);
+}
+
+} // namespace
+
+std::string text_for(std::string_view text, const Outline& outline, std::string_view kernel,
+                     bool takes_id) {
+    const auto list = outline.reached_from({kernel});
+    const std::unordered_set<const Piece*> reached(list.begin(), list.end());
+    std::map<std::size_t, std::size_t> unreached; // where each ends, and where it begins
+    for (const auto& [name, function] : outline.functions)
+        if (!reached.contains(&function))
+            unreached[function.end] = function.begin;
+
+    std::string kept;
+    std::size_t done = 0;
+    Lexer lexer(text);
+    Token last = no_token;
+    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
+        const std::size_t start = lexer.token_start(), end = lexer.token_end();
+        const auto around = unreached.upper_bound(start);
+        if (token.kind == Token::Kind::hash) {
+            lexer.rest_of_directive();
+        } else if (around != unreached.end() && around->second <= start) {
+            kept.append(text, done, start - done);
+            // Lines that are joined within it stay so.
+            for (const char c : text.substr(start, end - start))
+                kept += c == '\n' ? "\\\n" : "";
+            done = end;
+        } else if (takes_id && last == kernel && token == "(") {
+            kept.append(text, done, end - done).append("clinch_id_type clinch_id, ");
+            done = end;
+        }
+        last = token;
+    }
+    return kept.append(text, done);
+}
+
+std::optional<EntryKernel> source_of(const Code& code, const Situation& situation,
+                                     const KernelCore& kernel, const Outline& outline) {
+    EntryForm form{.prefix = "clinch_variant_", .offsets = situation.memory.by_entry};
+    if (code.restricts)
+        form.pointer_qualifiers = " __restrict";
+    // With it, a GPU's compiler can load neighbouring elements at once.
+    if (situation.memory.aligned && kernel.module.target.device.kind() < DeviceKind::cpu)
+        form.pointer_qualifiers += " CLINCH_ALIGNED";
+    for (const Constant& constant : code.constants)
+        if (constant.index != Constant::outer_size)
+            form.constants[constant.index] =
+                literal(builtin_type(kernel.signature[constant.index].base, 1), &constant.bits);
+    if (code.ids != 1) {
+        form.calls.clear();
+        for (unsigned nth = 0; nth < code.ids; ++nth)
+            form.calls.push_back(fmt::format("clinch_nth_id({}), ", nth));
+    }
+    auto entry = make_entry(kernel.module.symbol_of(kernel.name), kernel.signature,
+                            kernel.limits.required_group, form);
+    if (entry)
+        entry->text = fmt::format(
+            "{}{}\n#line 1 \"<variant>\"\n#define CLINCH_ALIGNED "
+            "__attribute__((__align_value__(16)))\n{}",
+            code.ids != 1 ? id_functions(code, situation, kernel) : "",
+            text_for(kernel.module.unit()->text, outline, kernel.name, code.ids != 1), entry->text);
+    return entry;
+}
+
+Route route_of(const Variant& variant, KernelCore* twin, const Situation& situation,
+               const LaunchWork& work) {
+    const KernelCore& kernel = work.instance->core;
+    Route route;
+    const auto add = [&](const Grid& grid, const Sides& shape, KernelCore* runner) {
+        if (shape[0] != 0)
+            append(route, {grid, shape, Pieces::Rest::last}, runner);
+        else if (volume(grid.size) != 0)
+            route.push_back({grid, runner});
+    };
+    if (variant.code.ids == 1) {
+        add(work.grid, variant.shape, twin);
+        return route;
+    }
+    // The twin's work-items must make whole groups and whole steps.
+    const unsigned outer = situation.outer();
+    const Sides usual = usual_shape(work.grid, kernel.limits, kernel.module.target.device);
+    const bool given = work.grid.group[0] != 0;
+    const Sides& group = given ? work.grid.group : variant.shape[0] != 0 ? variant.shape : usual;
+    const std::size_t unit = std::lcm(group[outer], step_of(situation, kernel));
+    Grid bulk = work.grid, rest = work.grid;
+    bulk.size[outer] = work.grid.size[outer] / (unit * variant.code.ids) * unit;
+    rest.offset[outer] = bulk.size[outer] * variant.code.ids;
+    rest.size[outer] -= rest.offset[outer];
+    add(bulk, variant.shape, twin);
+    add(rest, given ? Sides{} : usual_shape(rest, kernel.limits, kernel.module.target.device),
+        nullptr);
+    return route;
+}
+
+std::string name_of(const Variant& variant, const Situation& situation, const KernelCore& kernel) {
+    std::vector<std::string> parts;
+    if (variant.code.restricts)
+        parts.emplace_back("restrict");
+    for (const Constant& constant : variant.code.constants)
+        if (constant.index != Constant::outer_size)
+            parts.push_back(spell_constant(constant, kernel, [&](auto number) {
+                return fmt::format("{} = {}", kernel.signature[constant.index].name, +number);
+            }));
+    if (variant.code.ids != 1)
+        parts.push_back(fmt::format("{} ids to a work-item", variant.code.ids));
+    if (variant.shape[0] != 0)
+        parts.push_back("groups of " + spell(variant.shape, situation.range.dimensions));
+    return parts.empty() ? "as written" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string grounds_for(const Variant& variant) {
+    std::vector<std::string_view> grounds;
+    if (variant.code.restricts)
+        grounds.emplace_back("its buffers do not overlap");
+    if (!variant.code.constants.empty())
+        grounds.emplace_back("those arguments stay the same");
+    if (variant.code.ids != 1 || variant.shape[0] != 0)
+        grounds.emplace_back("it cannot see its groups");
+    return fmt::format("{}", fmt::join(grounds, ", "));
+}
+
+} // namespace clinch::inline v1::detail

@@ -1,0 +1,114 @@
+#include "tune/freedoms.hpp"
+
+#include "driver/text.hpp"
+#include "launch/builtins.hpp"
+#include "launch/disguises.hpp"
+#include "tune/pointers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clinch::inline v1::detail {
+namespace {
+
+template <class Predicate>
+bool any_token(const std::vector<const Piece*>& pieces, Predicate predicate) {
+    return std::ranges::any_of(
+        pieces, [&](const Piece* piece) { return std::ranges::any_of(piece->tokens, predicate); });
+}
+
+// Where a function's own `static` may stand: in braces, or in a macro that is not for functions.
+bool may_declare_static(const Piece* piece, const Outline& outline) {
+    const bool is_macro = std::ranges::any_of(
+        outline.macros, [&](const auto& each) { return &each.second == piece; });
+    int depth = 0;
+    for (std::size_t at = 0; at < piece->tokens.size(); ++at) {
+        const Token& token = piece->tokens[at];
+        depth += token == "{" ? 1 : token == "}" ? -1 : 0;
+        if (token == "static" && (depth != 0 || is_macro) &&
+            !is_one_of(token_at(piece->tokens, at + 1).text, {"inline", "constant", "__constant"}))
+            return true;
+    }
+    return false;
+}
+
+// Whether any declaration outside the functions is other than a type or a constant.
+bool may_declare_variable(const Piece& rest) {
+    Brackets brackets;
+    std::vector<std::string_view> outermost; // of this declaration
+    for (const Token& token : rest.tokens) {
+        brackets.take(token);
+        if (brackets.depth() != 0 || token.kind == Token::Kind::hash)
+            continue;
+        if (token != ";") {
+            outermost.push_back(token.text);
+            continue;
+        }
+        const auto has = [&](std::string_view word) {
+            return std::ranges::count(outermost, word) != 0;
+        };
+        const auto value = std::ranges::find(outermost, "=");
+        const bool is_type =
+            outermost.empty() || has("typedef") || (outermost.back() == "}" && !has("="));
+        const bool is_constant = (has("constant") || has("__constant") || has("sampler_t")) &&
+                                 std::find(outermost.begin(), value, "*") == value;
+        if (!is_type && !is_constant)
+            return true;
+        outermost.clear();
+    }
+    return false;
+}
+
+std::string obstacle_to(ProgramCore& program, const KernelCore& kernel) {
+    const auto names = program.proof().telling_names(kernel.name);
+    if (!names)
+        return "its source is too hard to follow";
+    std::vector<std::string_view> unknown;
+    std::ranges::remove_copy_if(*names, std::back_inserter(unknown), concerns_work_items_alone);
+    if (!unknown.empty())
+        return fmt::format("it uses {}", std::ranges::min(unknown));
+    if (std::ranges::count(kernel.signature, Parameter::Kind::unknown, &Parameter::kind) != 0)
+        return "it has a parameter of an unknown kind";
+    const Outline& outline = *program.proof().outline();
+    const auto reached = outline.reached_from({kernel.name});
+    if (program.module.has_state() &&
+        (may_declare_variable(outline.rest) || std::ranges::any_of(reached, [&](const Piece* p) {
+             return may_declare_static(p, outline);
+         })))
+        return "its program may have variables";
+    // Older compilers only warn of a number that is taken for a pointer.
+    if (may_find_pointers(reached, outline, asks_for_2_0(program.module.unit()->flags)) ||
+        contains(program.module.log(), "integer to pointer"))
+        return "it may take pointers from memory or from numbers";
+    return "";
+}
+
+// Whether anything but the kernel's own body, and the macros that it uses, asks for an id.
+bool helpers_ask_for_ids(const Outline& outline, std::string_view kernel) {
+    std::vector<std::string_view> helpers;
+    for (const Piece* piece : outline.reached_from({kernel}))
+        for (const Token& token : piece->tokens)
+            if (token != kernel && outline.functions.contains(token.text))
+                helpers.push_back(token.text);
+    return outline.macros.contains("get_global_id") ||
+           any_token(outline.reached_from(std::move(helpers)),
+                     [](const Token& token) { return token == "get_global_id"; });
+}
+
+} // namespace
+
+Freedoms freedoms_of(ProgramCore& program, const KernelCore& kernel) {
+    Freedoms freedoms{obstacle_to(program, kernel)};
+    if (!freedoms.obstacle.empty())
+        return freedoms;
+    const Outline& outline = *program.proof().outline();
+    freedoms.may_regroup = program.proof().shape_free(kernel.name);
+    freedoms.is_solitary = !any_token(outline.reached_from({kernel.name}),
+                                      [](const Token& token) { return synchronises(token.text); });
+    freedoms.may_merge_ids =
+        freedoms.may_regroup && freedoms.is_solitary && !helpers_ask_for_ids(outline, kernel.name);
+    return freedoms;
+}
+
+} // namespace clinch::inline v1::detail

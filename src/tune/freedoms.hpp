@@ -1,0 +1,25 @@
+// What a kernel's source proves may be done with it. As in launch/proof.hpp, any doubt counts
+// against it, and a kernel that is wrongly kept back only runs as it was written.
+#pragma once
+
+#include "launch/state.hpp"
+
+namespace clinch::inline v1::detail {
+
+struct Freedoms {
+    // Why it may have effects beyond its buffers, so that it must never run twice. If this is set,
+    // there is no other freedom.
+    std::string obstacle;
+    bool may_regroup = false; // it cannot see its groups or its range
+    // It has no barrier, fence, atomic or volatile access. So no work-item may count on what
+    // another writes, which `restrict` would let the compiler assume.
+    bool is_solitary = false;
+    // Both of these, and only the kernel's own body asks for ids, so an argument can stand for
+    // them.
+    bool may_merge_ids = false;
+};
+
+// The program's source must be known.
+Freedoms freedoms_of(ProgramCore& program, const KernelCore& kernel);
+
+} // namespace clinch::inline v1::detail

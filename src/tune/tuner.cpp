@@ -1,0 +1,93 @@
+#include "tune/tuner.hpp"
+
+#include "driver/fail.hpp"
+#include "tune/candidates.hpp"
+#include "tune/forms.hpp"
+
+namespace clinch::inline v1::detail {
+
+Key Tuner::key() const {
+    return shared_.kernel.module.key.with(shared_.kernel.name).with("tuning 1");
+}
+
+void Tuner::steer(PreparedLaunch& launch) {
+    const Situation::OfMemory memory = situation_of(launch);
+    Lock lock(mutex_);
+    if (launch.work.grid != latest_grid_) {
+        latest_grid_ = launch.work.grid;
+        latest_range_ = situation_of(latest_grid_, shared_.kernel.module.target.device);
+    }
+    const Situation situation{latest_range_, memory};
+    Campaign* campaign = latest_;
+    if (campaign == nullptr || campaign->situation != situation) {
+        ProgramCore& program = *launch.kernel.instance->program;
+        campaign = latest_ = campaign_for(situation, program, lock);
+        if (campaign == nullptr) {
+            lock.unlock();
+            const Variant written{{}, starting_shape(situation, program, shared_.kernel)};
+            launch.work.route = route_of(written, nullptr, situation, launch.work);
+            return;
+        }
+        if (const auto awaited = campaign->recall(launch)) {
+            lock.unlock();
+            awaited->first.get(awaited->second);
+            lock.lock();
+        }
+    }
+    if (Campaign::Errands errands = campaign->steer(launch); errands.trial || errands.has_news)
+        run_errands(*campaign, std::move(errands), launch, lock);
+}
+
+Campaign* Tuner::campaign_for(const Situation& situation, ProgramCore& program, Lock& lock) {
+    if (const auto known = campaigns_.find(situation); known != campaigns_.end())
+        return &known->second;
+    if (campaigns_.size() >= most_situations)
+        return nullptr;
+    const bool loads = !remembered_ && program.module.unit() != nullptr;
+    lock.unlock();
+    const Sides shape = starting_shape(situation, program, shared_.kernel);
+    Record record = loads ? load_record(key()) : Record();
+    lock.lock();
+    if (!remembered_) {
+        shared_.bars.sets |= record.bars.sets;
+        remembered_ = std::move(record);
+    }
+    const auto& standings = remembered_->standings;
+    const auto standing = standings.empty() ? standings.end() : standings.find(situation.name());
+    return &campaigns_
+                .try_emplace(situation, shared_, situation, shape,
+                             standing != standings.end() ? &standing->second : nullptr)
+                .first->second;
+}
+
+void Tuner::run_errands(Campaign& campaign, Campaign::Errands errands, PreparedLaunch& launch,
+                        Lock& lock) {
+    Record news{shared_.bars, {}};
+    if (errands.has_news)
+        news.standings.emplace(campaign.situation.name(), campaign.standing());
+    lock.unlock();
+    if (errands.has_news)
+        update_record(key(), news);
+    if (!errands.trial)
+        return;
+    Campaign::Plan& plan = *errands.trial;
+    std::shared_ptr<Probe> probe;
+    best_effort([&] {
+        const Copies::Size size = Copies::size_for(launch);
+        if (Copies::fit(size.read + (2 * size.written), launch.kernel.queue))
+            probe = Probe::trial(launch, plan.routes, plan.rounds, *plan.comparison);
+    });
+    lock.lock();
+    campaign.await(std::move(plan), std::move(probe));
+}
+
+Tuning Tuner::tuning() {
+    const std::scoped_lock lock(mutex_);
+    if (latest_ != nullptr)
+        return latest_->tuning();
+    if (campaigns_.empty())
+        return {"as written", "it has not been launched"};
+    return {"as written", "it is launched in too many ways", 1, true};
+}
+
+} // namespace clinch::inline v1::detail

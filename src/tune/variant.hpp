@@ -1,0 +1,69 @@
+// The ways to run a kernel, as values.
+#pragma once
+
+#include "launch/grid.hpp"
+
+#include <compare>
+#include <cstdint>
+#include <vector>
+
+namespace clinch::inline v1::detail {
+
+// An integer of a launch: the bits of an argument, or the size of the outer dimension.
+struct Constant {
+    static constexpr std::size_t outer_size = SIZE_MAX;
+
+    std::size_t index; // of the parameter, or `outer_size`
+    std::uint64_t bits;
+
+    auto operator<=>(const Constant&) const = default;
+};
+
+using Constants = std::vector<Constant>; // sorted
+
+// What is compiled.
+struct Code {
+    bool restricts = false; // it takes the buffers not to overlap
+    Constants constants = {};
+    unsigned ids = 1; // that each work-item runs, along the outer dimension
+
+    bool is_original() const { return *this == Code(); }
+    auto operator<=>(const Code&) const = default;
+};
+
+struct Variant {
+    Code code = {};
+    Sides shape = {}; // zeros for the group that the caller gave, or else the driver's
+
+    auto operator<=>(const Variant&) const = default;
+};
+
+// What sets one variant apart from another. A set of these is a sum of bits.
+enum Trait : std::uint8_t { restricted = 1, specialised = 2, merged = 4, regrouped = 8 };
+
+// The traits that `variant` has, and `other` lacks or has otherwise.
+inline unsigned traits_beyond(const Variant& variant, const Variant& other) {
+    const Code& code = variant.code;
+    return (code.restricts && !other.code.restricts ? unsigned{restricted} : 0) |
+           (!code.constants.empty() && code.constants != other.code.constants
+                ? unsigned{specialised}
+                : 0) |
+           (code.ids != 1 && code.ids != other.code.ids ? unsigned{merged} : 0) |
+           (variant.shape != other.shape ? unsigned{regrouped} : 0);
+}
+
+// The sets of traits that have changed a kernel's results. No variant that has all of one runs
+// again.
+struct Bars {
+    std::uint16_t sets = 0; // a bit for each
+
+    void add(unsigned traits) { sets = static_cast<std::uint16_t>(sets | 1U << traits); }
+    bool forbid(unsigned traits) const {
+        for (unsigned set = 0; set <= traits; ++set)
+            if ((sets >> set & 1) != 0 && (set & traits) == set)
+                return true;
+        return false;
+    }
+};
+
+} // namespace clinch::inline v1::detail
