@@ -190,6 +190,7 @@ private:
 
 struct Gains {
     double host, device;
+    double early; // on the host, before it has settled
 };
 
 Gains measure(Subject& subject, const Row& row, bool grouped) {
@@ -198,10 +199,15 @@ Gains measure(Subject& subject, const Row& row, bool grouped) {
     subject.time(false, 1);
     const auto launches =
         static_cast<std::size_t>(std::clamp(batch_time / subject.time(false, 2), 1.0, 400.0));
-    double settling = 0;
-    do
+    // What a program sees that ends within a second.
+    double settling = 0, early_ours = 0, early_theirs = 0;
+    while (settling < 1)
+        settling += seconds([&] {
+            early_theirs += subject.time(false, launches);
+            early_ours += subject.time(true, launches);
+        });
+    while (!subject.ours.tuning().settled && settling < patience)
         settling += seconds([&] { subject.time(true, launches); });
-    while (!subject.ours.tuning().settled && settling < patience);
 
     std::array<std::vector<double>, 2> host, device;
     for (int round = 0; round < rounds; ++round)
@@ -209,12 +215,13 @@ Gains measure(Subject& subject, const Row& row, bool grouped) {
             host.at(of_clinch ? 1 : 0).push_back(subject.time(of_clinch, launches));
             device.at(of_clinch ? 1 : 0).push_back(subject.device_time(of_clinch));
         }
-    const Gains gains{median(host[0]) / median(host[1]), median(device[0]) / median(device[1])};
+    const Gains gains{median(host[0]) / median(host[1]), median(device[0]) / median(device[1]),
+                      early_theirs / early_ours};
     const clinch::Tuning tuning = subject.ours.tuning();
     const std::string_view file = row.file;
-    fmt::print("| {} {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.1f}{} | {} | {} |\n",
+    fmt::print("| {} {} | {} | {:.1f} | {:.2f} | {:.2f} | {:.2f} | {:.1f}{} | {} | {} |\n",
                file.substr(0, file.find('/')), row.kernel, grouped ? "given" : "open",
-               1e6 * median(host[0]), gains.host, gains.device, settling,
+               1e6 * median(host[0]), gains.host, gains.device, gains.early, settling,
                settling < patience ? "" : "+", subject.gives_the_same_bytes() ? "same" : "DIFFER",
                tuning.variant == "as written" ? tuning.reason : tuning.variant);
     std::fflush(stdout);
@@ -222,18 +229,17 @@ Gains measure(Subject& subject, const Row& row, bool grouped) {
 }
 
 void summarise(const std::map<std::string, std::vector<Gains>>& all) {
-    fmt::print("\n| Kernels | Count | Geometric mean, host | device | Least, host | device "
-               "|\n|---|--:|--:|--:|--:|--:|\n");
+    fmt::print("\n| Kernels: geometric mean (least) | Count | Host | Device | First second "
+               "|\n|---|--:|--:|--:|--:|\n");
     for (const auto& [name, gains] : all) {
-        Gains mean{1, 1}, least = gains.front();
-        for (const Gains& each : gains) {
-            const double power = 1 / static_cast<double>(gains.size());
-            mean = {mean.host * std::pow(each.host, power),
-                    mean.device * std::pow(each.device, power)};
-            least = {std::min(least.host, each.host), std::min(least.device, each.device)};
+        fmt::print("| {} | {} |", name, gains.size());
+        for (const auto member : {&Gains::host, &Gains::device, &Gains::early}) {
+            double mean = 1;
+            for (const Gains& each : gains)
+                mean *= std::pow(each.*member, 1 / static_cast<double>(gains.size()));
+            fmt::print(" {:.2f} ({:.2f}) |", mean, std::ranges::min(gains, {}, member).*member);
         }
-        fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.2f} | {:.2f} |\n", name, gains.size(),
-                   mean.host, mean.device, least.host, least.device);
+        fmt::print("\n");
     }
 }
 
@@ -247,9 +253,9 @@ int main(int argc, char** argv) try {
     }
     const std::string mode = words.size() > 1 ? words[1] : "both";
     const clinch::Engine engine;
-    fmt::print("{}\n\n| Kernel | Group | C API, µs | Gain, host | Gain, device | Settled after, s "
-               "| Bytes | Variant |\n"
-               "|---|---|--:|--:|--:|--:|---|---|\n",
+    fmt::print("{}\n\n| Kernel | Group | C API, µs | Gain, host | Gain, device | First second | "
+               "Settled after, s | Bytes | Variant |\n"
+               "|---|---|--:|--:|--:|--:|--:|---|---|\n",
                to_string(engine.device()));
     std::map<std::string, std::vector<Gains>> all;
     for (const Row& row : rows) {

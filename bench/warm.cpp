@@ -285,13 +285,17 @@ private:
                    }) /
                    calls;
         };
-        const bool learns = name.starts_with("saxpy") || name.starts_with("transpose");
+        const clinch::Kernel tuned = name.starts_with("saxpy")       ? ours_.kernel("saxpy")
+                                     : name.starts_with("transpose") ? ours_.kernel("transpose")
+                                                                     : clinch::Kernel();
         std::array<int, 4> calls{};
         std::array<std::vector<double>, 4> times;
         for (std::size_t who = 0; who < works.size(); ++who) {
             if (!works[who])
                 continue;
-            time(who, who == 0 && learns ? 48 : 2);
+            time(who, 2);
+            while (who == 0 && tuned && !tuned.tuning().settled)
+                time(who, 16);
             calls[who] = std::clamp(static_cast<int>(batch_seconds / time(who, 2)), 1, 2000);
             expect(right(static_cast<int>(who)), name);
         }

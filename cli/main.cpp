@@ -57,7 +57,7 @@ int parse_and_run(int argc, char** argv) {
     repeated("--flag", request.flags, "FLAG", "For the compiler, as in --flag=-cl-std=CL3.0");
     build->add_option("--device", request.selector, selector_help)->type_name("SELECTOR");
 
-    auto* cache = app.add_subcommand("cache", "Show the cache of binaries and launch shapes");
+    auto* cache = app.add_subcommand("cache", "Show the cache of binaries and tuning results");
     auto* clear = cache->add_subcommand("clear", "Remove the cache's own files");
 
     auto* trial = app.add_subcommand(trial_command)->group("");

@@ -1,5 +1,9 @@
 file(GLOB core_sources CONFIGURE_DEPENDS *_test.cpp driver/*_test.cpp device/*_test.cpp
-     queue/*_test.cpp memory/*_test.cpp compile/*_test.cpp launch/*_test.cpp)
+     queue/*_test.cpp memory/*_test.cpp compile/*_test.cpp launch/*_test.cpp tune/*_test.cpp)
+# These call functions that a shared library does not export.
+if(BUILD_SHARED_LIBS)
+  list(FILTER core_sources EXCLUDE REGEX "_inner_test.cpp$")
+endif()
 clinch_add_tests(core ${core_sources})
 if(NOT CMAKE_CROSSCOMPILING)
   find_program(CLINCH_ORACLE_CLANG NAMES clang-19 clang)

@@ -44,6 +44,7 @@ Habits habits_of(const Platform& platform) {
                 .moves_boxes_slowly = true,
                 .cpu_id_limit = std::uint64_t{1} << 31,
                 .sub_buffers = SubBuffers::kernels_only,
+                .reorders_sums_outside_vectors = true,
                 .waiting_can_deadlock = true,
                 .exit_faults = loses_compiler | shuts_down | joins_threads};
     if (suffix == "MESA")

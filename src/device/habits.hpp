@@ -77,6 +77,9 @@ struct Habits {
     bool crashes_on_lone_buffer_image = false;
     // In a struct that is passed by value, it misreads members that are not aligned.
     bool misreads_packed_values = false;
+    // On a CPU it runs 16 neighbouring work-items as one vector. For those that fill none it
+    // vectorises their loops instead, and so adds up floating-point sums in another order.
+    bool reorders_sums_outside_vectors = false;
     // Its compiler looks for includes in the working folder before the folders of -I.
     bool searches_working_folder_first = false;
     // It cuts a build's flags at blanks, and its compiler cuts them again at tabs.

@@ -1,9 +1,11 @@
 #include "tune/audition.hpp"
 
 #include "driver/fail.hpp"
+#include "queue/recorder.hpp"
 #include "tune/situation.hpp"
+#include "tune/trial.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 namespace clinch::inline v1::detail {
 
@@ -40,14 +42,18 @@ Audition audition(const Kernel& kernel, const Launch& range, std::span<const Arg
         copies.collect(steps);
     };
     command.blocking = true;
+    const auto start = Clock::now();
     const EventPointer event = submit(lane_of(kernel.queue()), std::move(command));
 
-    Audition outcome{std::numeric_limits<double>::infinity(), {}};
+    // The host's time includes the copies, but still tells which kernel is the faster.
+    Audition outcome{std::chrono::duration<double, std::nano>(Clock::now() - start).count() / runs,
+                     {}};
+    std::vector<double> times;
     for (const auto& [first, last] : laps)
-        outcome.time = std::min(outcome.time, time_between(first, last).value_or(outcome.time));
-    if (std::isinf(outcome.time))
-        fail(CL_PROFILING_INFO_NOT_AVAILABLE, caller, "the driver gives no time for kernel {}",
-             kernel.name());
+        if (const auto time = time_between(first, last))
+            times.push_back(*time);
+    if (!times.empty() && has_clock(kernel.queue().device()))
+        outcome.time = std::ranges::min(times);
     for (const Copies::Result& result : copies.results) {
         if (!wants_results)
             break;

@@ -46,10 +46,10 @@ inline bool may_start_build(double build_time, double age) {
     return build_time <= std::max(0.6e9, age / 20);
 }
 
-// What one run in a trial costs besides the kernel: restoring and comparing its memory.
+// A guess at what one run in a trial costs besides the kernel: restoring and comparing its memory.
 inline double overhead_of_run(const Copies::Size& size, const Device& device) {
     constexpr double commands = 30e3;
-    const double bytes_in_a_nanosecond = device.unified_memory() ? 5 : 200;
+    const double bytes_in_a_nanosecond = device.unified_memory() ? 5 : 500;
     return commands + (static_cast<double>(size.read + (2 * size.written)) / bytes_in_a_nanosecond);
 }
 

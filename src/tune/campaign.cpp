@@ -14,8 +14,9 @@ constexpr double searching_period = 4e6, settled_period = 16e6;
 constexpr std::size_t most_pending = 4;
 constexpr double drift = 2;            // by which the time must change for a new search
 constexpr double longest_trial = 25e6; // unless it has a single challenger
-constexpr double extra_command = 3e3;  // what the host pays for each further part of a route
-constexpr double resolution = 1e3;     // added to all times, so that tiny gains count for little
+// What a variant must gain before anything, and what the host pays for each further part of a
+// route.
+constexpr double handicap = 1e3, extra_command = 3e3;
 
 Constants integers_of(const LaunchWork& work, const Situation& situation) {
     Constants numbers;
@@ -50,6 +51,8 @@ Campaign::Campaign(Headquarters& shared, const Situation& given, const Sides& st
         give_up("its source is not known");
     else if (habits_of(device_).sees_overruns)
         give_up("the device is a simulator");
+    else if (!has_clock(device_))
+        give_up("the driver gives no times");
     else if (situation.memory.sharing == Situation::Sharing::tangled)
         give_up("its arguments overlap in part or are shared memory, or its raw handle is out");
 }
@@ -86,6 +89,11 @@ Campaign::Runner& Campaign::runner_for(const LaunchWork& work) {
 
 Campaign::Errands Campaign::steer(PreparedLaunch& launch) {
     Errands errands;
+    // At exit a driver may have lost its compiler, and can still run what came first.
+    if (!driver_alive()) {
+        launch.work.route = route_of(contest_.written, nullptr, situation, launch.work);
+        return errands;
+    }
     // Another situation's trial may have barred this one's champion.
     if (bars_seen_ != shared_.bars.sets) {
         bars_seen_ = shared_.bars.sets;
@@ -110,6 +118,15 @@ Campaign::Errands Campaign::steer(PreparedLaunch& launch) {
         launch.command.note = runner.note;
     }
     return errands;
+}
+
+std::uint64_t Campaign::take_plain_launches() {
+    constexpr std::uint64_t most = 1024;
+    if (standing().champion != Variant() || next_look_ <= launches_)
+        return 0;
+    const std::uint64_t count = std::min(next_look_ - launches_, most);
+    launches_ += count;
+    return count;
 }
 
 // A remembered variant must be built again, and until then the launch goes as written.
@@ -151,15 +168,17 @@ void Campaign::look(PreparedLaunch& launch, Errands& errands) {
     take_results(errands);
     steady_ = numbers_.see(integers_of(launch.work, situation));
     contest_.keep_valid(steady_);
-    watch_for_change(errands);
+    // Before that, a number that will change has had no time to show it.
+    if (age >= grace)
+        watch_for_change(errands);
     if (standing().champion != before) {
         launch_times_.clear();
         item_times_.clear();
     }
 
     const QueueState& queue = state_of(launch.kernel.queue);
-    // At exit, a driver may have lost the compiler that a trial needs.
-    const bool can_time = queue.profiling && queue.in_order && obstacle_.empty() && driver_alive();
+    queue_times_ = queue.profiling && queue.in_order;
+    const bool can_time = queue_times_ && obstacle_.empty();
     const double spent =
         launch_time_ * static_cast<double>(launches_ - std::exchange(counted_, launches_));
     if (can_time && age >= grace) {
@@ -220,24 +239,49 @@ void Campaign::judge(const Plan& plan, const Probe& probe) {
             give_up("its trials have failed");
         return;
     }
+    failed_trials_ = 0;
     std::vector<Run> runs = probe.runs;
     for (std::size_t i = 0; i < runs.size(); ++i)
         if (runs[i].time)
-            *runs[i].time +=
-                resolution + (extra_command * static_cast<double>(plan.routes[i].size() - 1));
+            *runs[i].time += (i != 0 ? handicap : 0) +
+                             (extra_command * static_cast<double>(plan.routes[i].size() - 1));
+    if (getenv("DBG")) {
+        fmt::print(stderr, "  t={:.2f} cost={:.0f}us lt={:.0f} pace={:.2f}:",
+                   std::chrono::duration<double>(Clock::now() - shared_.first_launch).count(),
+                   probe.cost / 1e3, launch_time_ / 1e3, standing().pace);
+        for (std::size_t i = 0; i < runs.size(); ++i) {
+            auto& v = plan.entrants[i];
+            fmt::print(stderr, " [{}{}{} {}]={:.1f}{}", v.code.restricts ? "R" : "",
+                       v.code.constants.empty() ? "" : "C", v.code.ids, spell(v.shape, 2),
+                       runs[i].time.value_or(-1e3) / 1e3, runs[i].differs ? "!" : "");
+        }
+        fmt::print(stderr, "\n");
+    } // DBG
     contest_.judge_bytes(plan.entrants, runs);
-    // What is best for a light launch says nothing of the heavy ones, which take the time.
-    written_times_.add(*probe.runs[0].time);
-    if (*runs[0].time < written_times_.typical() / 2)
+    if (!is_representative(*runs[0].time))
         return;
     const Standing before = standing();
     contest_.judge_times(plan.entrants, runs);
     if (standing().champion != before.champion) {
         launch_time_ *= standing().pace / before.pace;
         item_time_ *= standing().pace / before.pace;
-    } else if (before.settled && standing().pace > before.pace * std::sqrt(drift)) {
-        contest_.reopen();
     }
+    // If an audit surprises, what is known of the others is stale too.
+    if (before.settled && (!standing().settled || standing().pace > before.pace * std::sqrt(drift)))
+        contest_.reopen();
+}
+
+// What is best for a light launch says nothing of the heavy ones, which take the time. But if none
+// of those comes while light ones take several times as long, they were chance.
+bool Campaign::is_representative(double written_time) {
+    written_times_.add(written_time);
+    const double typical = written_times_.typical();
+    light_time_ = written_time < typical / 2 ? light_time_ + written_time : 0;
+    if (light_time_ > 4 * typical) {
+        written_times_.clear();
+        light_time_ = 0;
+    }
+    return light_time_ == 0;
 }
 
 void Campaign::watch_for_change(Errands& errands) {
@@ -246,10 +290,10 @@ void Campaign::watch_for_change(Errands& errands) {
         return;
     if (steady_ != known.steady) {
         known.settled = false;
-    } else if (known.usual == 0 && item_times_.size() >= TimeWatch::length / 4) {
+    } else if (known.usual == 0 && item_times_.size() >= 4) {
         known.usual = item_time_;
         errands.has_news = true;
-    } else if (item_times_.size() == TimeWatch::length &&
+    } else if (item_times_.is_full() &&
                (item_time_ > known.usual * drift || item_time_ < known.usual / drift)) {
         contest_.reopen();
         written_times_.clear();
@@ -312,13 +356,14 @@ Leeway Campaign::leeway(const Freedoms& freedoms) const {
     return leeway;
 }
 
-// Orders the first that is missing, if that is affordable.
+// Orders those that are missing, as far as they are affordable.
 bool Campaign::are_built(std::span<const Variant> variants, const PreparedLaunch& launch,
                          double age) {
     Workshop& workshop = shared_.workshop;
-    return std::ranges::all_of(variants, [&](const Variant& variant) {
+    bool all = true;
+    for (const Variant& variant : variants) {
         if (variant.code.is_original())
-            return true;
+            continue;
         Order<Twin> order = workshop.find(variant.code, situation);
         if (const double time = workshop.likely_build_time();
             !order.is_placed() && budget_.affords(price_of_build(time)) &&
@@ -329,8 +374,9 @@ bool Campaign::are_built(std::span<const Variant> variants, const PreparedLaunch
         const Twin* twin = order.get();
         if (twin != nullptr && !twin->kernel)
             contest_.strike(variant);
-        return twin != nullptr && twin->kernel;
-    });
+        all = all && twin != nullptr && twin->kernel;
+    }
+    return all;
 }
 
 // A short run is repeated, since a single time of it means little.
@@ -360,7 +406,7 @@ std::optional<Campaign::Plan> Campaign::plan_trial(std::span<const Variant> chal
                                                    KernelCore& comparison) {
     // The more share a trial, the fewer runs of the original are paid for.
     std::size_t count = challengers.size();
-    const double longest = std::max(longest_trial, 2 * price_of_trial(0, launch));
+    const double longest = std::max(longest_trial, 3 * price_of_trial(0, launch));
     while (count > 1 && price_of_trial(count, launch) > longest)
         --count;
     if (standing().settled)
@@ -386,7 +432,7 @@ void Campaign::give_up(std::string why) {
 Tuning Campaign::tuning_of(const Variant& variant) const {
     const Standing& known = standing();
     Tuning told{name_of(variant, situation, shared_.kernel), grounds_for(variant), 1,
-                known.settled || !obstacle_.empty()};
+                known.settled || !obstacle_.empty() || !queue_times_};
     if (variant != contest_.written) {
         const auto pace = known.paces.find(variant);
         told.gain = 1 / (variant == known.champion || pace == known.paces.end() ? known.pace
@@ -398,6 +444,8 @@ Tuning Campaign::tuning_of(const Variant& variant) const {
                       : variant != known.champion
                           ? "the best variant does not suit this launch, or is not loaded yet"
                       : shared_.bars.forbid(0) ? "its results differ from run to run"
+                      : !known.settled && !queue_times_
+                          ? "its queue is out of order or has no profiling"
                       : !known.settled         ? "it is still being tuned"
                       : shared_.bars.sets != 0 ? "its variants gave other bytes, or were no faster"
                                                : "no variant was faster";

@@ -47,6 +47,9 @@ public:
     std::optional<std::pair<Order<Twin>, std::chrono::nanoseconds>>
     recall(const PreparedLaunch& launch);
     Errands steer(PreparedLaunch& launch);
+    // How many of the next launches need not be steered, as they go as they are. They count as
+    // made.
+    std::uint64_t take_plain_launches();
     // For a plan: its probe, or null if the copies could not be had.
     void await(Plan plan, std::shared_ptr<Probe> probe);
 
@@ -72,6 +75,7 @@ private:
     void look(PreparedLaunch& launch, Errands& errands);
     void take_results(Errands& errands);
     void judge(const Plan& plan, const Probe& probe);
+    bool is_representative(double written_time);
     void watch_for_change(Errands& errands);
     std::optional<Plan> next_step(const PreparedLaunch& launch, double age, Errands& errands);
     Leeway leeway(const Freedoms& freedoms) const;
@@ -94,14 +98,15 @@ private:
     Budget budget_;
     // For launches that the champion's constants suit, and for the others.
     Runner champion_, understudy_;
-    bool runners_ready_ = true, recalled_ = false, understudy_ran_ = false;
+    bool runners_ready_ = true, recalled_ = false, understudy_ran_ = false, queue_times_ = true;
     std::uint16_t bars_seen_ = 0;
     std::string obstacle_; // why there will be no more trials
 
     NumberWatch numbers_;
     Constants steady_;
-    TimeWatch launch_times_, item_times_;    // under this champion
-    TimeWatch written_times_;                // of launches as written, and of those in trials
+    TimeWatch launch_times_{32}, item_times_{32}; // under this champion
+    TimeWatch written_times_{128};                // of launches as written, and of those in trials
+    double light_time_ = 0; // of the last trials, if they were all on light launches
     double launch_time_ = 0, item_time_ = 0; // the last estimates
 
     std::deque<Pending> pending_;

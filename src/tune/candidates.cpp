@@ -26,11 +26,11 @@ Shapes likely_shapes(bool flat, bool cpu) {
                : Shapes{{16, 16, 1}, {32, 8, 1}, {8, 32, 1}, {128, 2, 1}, {4, 64, 1}, {32, 32, 1}};
 }
 
-// Half and twice as large in one dimension, and in two also more and less slender.
+// Smaller and larger, and in two dimensions also more and less slender.
 Shapes neighbours_of(const Sides& shape, bool flat) {
     const auto [x, y, z] = shape;
     if (flat)
-        return {{x / 2, y, z}, {x * 2, y, z}};
+        return {{x / 2, y, z}, {x * 2, y, z}, {x / 4, y, z}};
     return {{x / 2, y * 2, z}, {x * 2, y / 2, z}, {x, y / 2, z}, {x, y * 2, z}};
 }
 

@@ -6,12 +6,13 @@ namespace clinch::inline v1::detail {
 namespace {
 
 // These are shares of a rival's time.
-constexpr double win = 0.96;       // over `close_trials` trials
-constexpr double rout = 0.75;      // in one
-constexpr double clear_win = 0.9;  // for a variant to be fallen back on
-constexpr double defended = 0.98;  // a champion keeps its place
-constexpr double promising = 1.15; // it may yet win in another shape
-constexpr double hopeless = 1.5;   // a shape is not tried again with similar code
+constexpr double win = 0.96;        // over `close_trials` trials, or one with steady times
+constexpr double rout = 0.75;       // in one
+constexpr double clear_win = 0.9;   // for a variant to be fallen back on
+constexpr double defended = 0.98;   // a champion keeps its place
+constexpr double promising = 1.15;  // it may yet win in another shape
+constexpr double hopeless = 1.5;    // a shape is not tried again with similar code
+constexpr double generality = 1.02; // one without constants is preferred
 constexpr unsigned close_trials = 3;
 constexpr std::size_t most_variants = 48;
 
@@ -19,6 +20,11 @@ constexpr std::size_t most_variants = 48;
 
 bool Contest::is_barred(const Variant& variant) const {
     return variant != written && bars_.forbid(traits_beyond(variant, written));
+}
+
+bool Contest::is_sound(const Variant& variant) const {
+    const auto known = standing.paces.find(variant);
+    return !is_barred(variant) && (known == standing.paces.end() || known->second != failed);
 }
 
 bool Contest::is_promising(const Variant& variant) const {
@@ -115,10 +121,13 @@ void Contest::judge_bytes(std::span<const Variant> entrants, std::span<const Run
         // The blame is on what it has beyond a champion that passed.
         const unsigned all = traits_beyond(variant, written);
         const unsigned beyond = all & traits_beyond(variant, *sound);
-        if (runs[i].differs)
-            bars_.add(beyond != 0 ? beyond : all);
-        else if (!runs[i].time)
+        // A compiler may make different code for each shape, so that only this pair is at fault.
+        const bool pair_differs = runs[i].differs && variant.shape != standing.champion.shape &&
+                                  !variant.code.is_original();
+        if (pair_differs || !runs[i].time)
             strike(variant);
+        else if (runs[i].differs)
+            bars_.add(beyond != 0 ? beyond : all);
         else if (variant == standing.champion)
             sound = &variant;
     }
@@ -129,7 +138,7 @@ void Contest::judge_times(std::span<const Variant> entrants, std::span<const Run
     const auto place =
         static_cast<std::size_t>(std::ranges::find(entrants, standing.champion) - entrants.begin());
     // The challengers were chosen for the champion of their time.
-    if (place > 1 || place == entrants.size() || !runs[0].time || !runs[place].time)
+    if (place > 1 || place == entrants.size() || !runs[place].time)
         return;
     const double champion_time = *runs[place].time;
     if (place != 0) {
@@ -140,19 +149,21 @@ void Contest::judge_times(std::span<const Variant> entrants, std::span<const Run
     standing.confirmed = true;
 
     const Variant* best = nullptr;
-    double best_share = win;
+    double best_rank = failed;
     for (std::size_t i = place + 1; i < runs.size(); ++i) {
-        if (!runs[i].time || is_barred(entrants[i]))
+        if (!is_sound(entrants[i]))
             continue;
         Score& score = scores_[entrants[i]];
         score = {score.own + *runs[i].time, score.rival + champion_time, score.trials + 1};
         const double share = score.own / score.rival;
-        if (share < win && share > rout && score.trials < close_trials)
+        if (share < win && share > rout && score.trials < close_trials &&
+            !(runs[i].is_steady && runs[place].is_steady))
             continue;
         standing.paces[entrants[i]] = share * standing.pace;
-        if (share < best_share && share * standing.pace < win) {
+        const double rank = share * (entrants[i].code.constants.empty() ? 1 : generality);
+        if (share < win && share * standing.pace < win && rank < best_rank) {
             best = &entrants[i];
-            best_share = share;
+            best_rank = rank;
         }
     }
     if (best != nullptr) {
@@ -160,7 +171,7 @@ void Contest::judge_times(std::span<const Variant> entrants, std::span<const Run
         for (const auto& [variant, score] : scores_)
             standing.paces.try_emplace(variant, score.own / score.rival * standing.pace);
         standing.paces[standing.champion] = standing.pace;
-        crown(*best, best_share * standing.pace);
+        crown(*best, standing.paces.at(*best));
     } else if (place != 0 && standing.pace > defended) {
         depose(standing.pace, standing.champion.code.constants);
     }

@@ -45,7 +45,8 @@ public:
     // For a trial: the launch as written, the champion if that is another, and the challengers.
     std::vector<Variant> entrants(std::span<const Variant> some) const;
 
-    // The two halves of a trial's verdict. The bytes always count.
+    // The two halves of a trial's verdict, in this order. The bytes always count. The first run
+    // must have a time.
     void judge_bytes(std::span<const Variant> entrants, std::span<const Run> runs);
     void judge_times(std::span<const Variant> entrants, std::span<const Run> runs);
     // For one that cannot be built or launched.
@@ -70,6 +71,7 @@ private:
     };
 
     bool is_barred(const Variant& variant) const;
+    bool is_sound(const Variant& variant) const; // neither barred nor struck
     bool is_promising(const Variant& variant) const;
     bool has_lost_clearly(const Sides& shape, bool restricts) const;
     std::vector<Variant> untried(std::vector<Variant> variants) const;

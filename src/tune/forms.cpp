@@ -42,9 +42,13 @@ std::string id_functions(const Code& code, const Situation& situation, const Ker
         fmt::arg("end", size != code.constants.end() ? size->bits : INT32_MAX));
 }
 
-template <class Format>
-std::string spell_constant(const Constant& constant, const KernelCore& kernel, Format format) {
-    return with_value(kernel.signature[constant.index].base, &constant.bits, format);
+// Where a piece is narrower than the shape, its groups are as wide as can be, unless each width
+// would have to be compiled.
+Sides shape_for_rest(const Grid& piece, Sides shape, const Device& device) {
+    for (unsigned d = 0; d < 3; ++d)
+        if (piece.size[d] < shape[d])
+            shape[d] = habits_of(device).compiles_per_shape ? 1 : std::gcd(piece.size[d], shape[d]);
+    return shape;
 }
 
 } // namespace
@@ -113,30 +117,39 @@ std::optional<EntryKernel> source_of(const Code& code, const Situation& situatio
 Route route_of(const Variant& variant, KernelCore* twin, const Situation& situation,
                const LaunchWork& work) {
     const KernelCore& kernel = work.instance->core;
+    const Device& device = kernel.module.target.device;
+    const Grid& whole = work.grid;
+    const unsigned ids = variant.code.ids, outer = situation.outer();
+    const bool given = whole.group[0] != 0;
+    // In an uneven range, the driver's own groups would leave some of the twin's work-items outside
+    // of vectors.
+    const bool needs_shape = twin != nullptr && situation.range.fit != Situation::Fit::even &&
+                             habits_of(device).reorders_sums_outside_vectors;
+    const Sides usual =
+        variant.shape[0] != 0 ? variant.shape : usual_shape(whole, kernel.limits, device);
+    const Sides shape = variant.shape[0] != 0 || needs_shape ? usual : whole.group;
+    if (ids == 1 && (given || shape[0] == 0))
+        return {{whole, twin}};
+
+    // The ids that one group of the bulk runs. Merged ones must make whole steps too.
+    Sides block = shape[0] != 0 ? shape : Sides{1, 1, 1};
+    if (ids != 1)
+        block[outer] =
+            ids * std::lcm((shape[0] != 0 ? shape : usual)[outer], step_of(situation, kernel));
     Route route;
-    const auto add = [&](const Grid& grid, const Sides& shape, KernelCore* runner) {
-        if (shape[0] != 0)
-            append(route, {grid, shape, Pieces::Rest::last}, runner);
-        else if (volume(grid.size) != 0)
-            route.push_back({grid, runner});
-    };
-    if (variant.code.ids == 1) {
-        add(work.grid, variant.shape, twin);
-        return route;
+    const Pieces pieces(whole, block, Pieces::Rest::last);
+    for (Grid piece : pieces.grids()) {
+        if (piece.group == block) {
+            piece.size[outer] /= ids;
+            piece.group = shape;
+            route.push_back({piece, twin});
+        } else if (given) {
+            piece.group = whole.group;
+            route.push_back({piece});
+        } else {
+            append(route, {piece, shape_for_rest(piece, usual, device), Pieces::Rest::last});
+        }
     }
-    // The twin's work-items must make whole groups and whole steps.
-    const unsigned outer = situation.outer();
-    const Sides usual = usual_shape(work.grid, kernel.limits, kernel.module.target.device);
-    const bool given = work.grid.group[0] != 0;
-    const Sides& group = given ? work.grid.group : variant.shape[0] != 0 ? variant.shape : usual;
-    const std::size_t unit = std::lcm(group[outer], step_of(situation, kernel));
-    Grid bulk = work.grid, rest = work.grid;
-    bulk.size[outer] = work.grid.size[outer] / (unit * variant.code.ids) * unit;
-    rest.offset[outer] = bulk.size[outer] * variant.code.ids;
-    rest.size[outer] -= rest.offset[outer];
-    add(bulk, variant.shape, twin);
-    add(rest, given ? Sides{} : usual_shape(rest, kernel.limits, kernel.module.target.device),
-        nullptr);
     return route;
 }
 
@@ -146,9 +159,10 @@ std::string name_of(const Variant& variant, const Situation& situation, const Ke
         parts.emplace_back("restrict");
     for (const Constant& constant : variant.code.constants)
         if (constant.index != Constant::outer_size)
-            parts.push_back(spell_constant(constant, kernel, [&](auto number) {
-                return fmt::format("{} = {}", kernel.signature[constant.index].name, +number);
-            }));
+            parts.push_back(
+                with_value(kernel.signature[constant.index].base, &constant.bits, [&](auto number) {
+                    return fmt::format("{} = {}", kernel.signature[constant.index].name, +number);
+                }));
     if (variant.code.ids != 1)
         parts.push_back(fmt::format("{} ids to a work-item", variant.code.ids));
     if (variant.shape[0] != 0)

@@ -2,8 +2,8 @@
 //
 // Its code is an entry (compile/entry.hpp) after the part of the source that the kernel reaches. To
 // run several ids in one work-item, the kernel gets a first parameter that stands for its id in the
-// outer dimension, and the entry calls it once for each. The ids that are left over go to the
-// kernel itself.
+// outer dimension, and the entry calls it once for each. The ids that fill no whole group go to the
+// kernel itself, so a twin only ever runs in the way that its trial has seen.
 #pragma once
 
 #include "compile/entry.hpp"

@@ -68,15 +68,16 @@ public:
     }
 
     TunedKernel run() {
+        read_expected();
+        own_queue_ = Queue(queue_.context(), queue_.device(), QueueOrder::in_order, caller_);
         const std::optional<Key> key = key_of_request();
         if (const auto kept = key ? cache_load(*key) : std::nullopt) {
             const auto words = split(*kept, " ");
-            return answer(parse_number<Point>(words.at(0)).value(),
-                          static_cast<double>(parse_number<std::int64_t>(words.at(1)).value()));
+            if (const Point point = parse_number<Point>(words.at(0)).value(); is_still_right(point))
+                return answer(point,
+                              static_cast<double>(parse_number<std::int64_t>(words.at(1)).value()));
         }
-        read_expected();
         queue_.finish(caller_); // its work would disturb the times
-        own_queue_ = Queue(queue_.context(), queue_.device(), QueueOrder::in_order, caller_);
         search();
         const auto [point, time] = final_round();
         if (key)
@@ -144,6 +145,17 @@ private:
             expected_[index].resize(bytes);
             buffer.read(expected_[index].data(), 0, {bytes, 1}, caller_);
         }
+    }
+
+    // The data are no part of the key, so that a program may have new ones in each run.
+    bool is_still_right(Point point) try {
+        if (expected_.empty())
+            return true;
+        const Kernel kernel = build(point, own_queue_);
+        auto results = launch(point, kernel, 1, true).results;
+        return check(results, kernel).empty();
+    } catch (const Error&) {
+        return false;
     }
 
     bool has_time(Clock::duration needed = {}) const {

@@ -132,11 +132,16 @@ void Probe::ended(std::optional<double> launch_time) noexcept {
     if (time && !differs_.empty())
         best_effort([&] {
             runs.resize(differs_.size());
-            for (const Lap& lap : laps_) {
-                Run& run = runs[lap.entrant];
+            std::vector<std::vector<double>> times(runs.size());
+            for (const Lap& lap : laps_)
                 if (const auto taken = time_between(lap.first, lap.last))
-                    run.time = std::min(*taken, run.time.value_or(*taken));
-                run.differs = differs_[lap.entrant] != 0;
+                    times[lap.entrant].push_back(*taken);
+            for (std::size_t i = 0; i < runs.size(); ++i) {
+                constexpr double steady = 1.01;
+                std::ranges::sort(times[i]);
+                if (!times[i].empty())
+                    runs[i] = {times[i][0], differs_[i] != 0,
+                               times[i].size() > 1 && times[i][1] <= steady * times[i][0]};
             }
             cost += time_between(first_, last_).value_or(0);
         });

@@ -14,10 +14,16 @@ namespace clinch::inline v1::detail {
 extern const char* const comparison_source;
 inline constexpr const char* comparison_name = "clinch_compare";
 
+// Whether its events' times mean anything. Those of rusticl 22.3 are made up.
+inline bool has_clock(const Device& device) {
+    return device.try_info<CL_DEVICE_PROFILING_TIMER_RESOLUTION>() != 0U;
+}
+
 // How one entrant did.
 struct Run {
     std::optional<double> time; // its least nanoseconds; nothing if the driver turned it down
     bool differs = false;
+    bool is_steady = false; // another of its runs took nearly the same
 };
 
 // What is learned from one launch. Its members are for reading once it is over.

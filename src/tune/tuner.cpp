@@ -1,8 +1,8 @@
 #include "tune/tuner.hpp"
 
 #include "driver/fail.hpp"
+#include "queue/recorder.hpp"
 #include "tune/candidates.hpp"
-#include "tune/forms.hpp"
 
 namespace clinch::inline v1::detail {
 
@@ -11,6 +11,13 @@ Key Tuner::key() const {
 }
 
 void Tuner::steer(PreparedLaunch& launch) {
+    // Threads that race here only put the next look off.
+    const std::size_t items = volume(launch.work.grid.size);
+    if (const auto left = plain_launches_.load(std::memory_order_relaxed);
+        left != 0 && items == plain_items_.load(std::memory_order_relaxed) && !recording()) {
+        plain_launches_.store(left - 1, std::memory_order_relaxed);
+        return;
+    }
     const Situation::OfMemory memory = situation_of(launch);
     Lock lock(mutex_);
     if (launch.work.grid != latest_grid_) {
@@ -24,8 +31,9 @@ void Tuner::steer(PreparedLaunch& launch) {
         campaign = latest_ = campaign_for(situation, program, lock);
         if (campaign == nullptr) {
             lock.unlock();
-            const Variant written{{}, starting_shape(situation, program, shared_.kernel)};
-            launch.work.route = route_of(written, nullptr, situation, launch.work);
+            if (const Sides shape = starting_shape(situation, program, shared_.kernel);
+                shape[0] != 0)
+                append(launch.work.route, {launch.work.grid, shape, Pieces::Rest::last});
             return;
         }
         if (const auto awaited = campaign->recall(launch)) {
@@ -34,7 +42,13 @@ void Tuner::steer(PreparedLaunch& launch) {
             lock.lock();
         }
     }
-    if (Campaign::Errands errands = campaign->steer(launch); errands.trial || errands.has_news)
+    Campaign::Errands errands = campaign->steer(launch);
+    const bool is_alone =
+        campaigns_.size() == 1 && remembered_->standings.size() <= 1 && !recording();
+    plain_items_.store(items, std::memory_order_relaxed);
+    plain_launches_.store(is_alone ? campaign->take_plain_launches() : 0,
+                          std::memory_order_relaxed);
+    if (errands.trial || errands.has_news)
         run_errands(*campaign, std::move(errands), launch, lock);
 }
 

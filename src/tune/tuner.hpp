@@ -33,7 +33,11 @@ private:
                      Lock& lock);
     Key key() const;
 
-    std::mutex mutex_;
+    // While a kernel has one situation and no variant, so many launches of this size skip all else.
+    std::atomic<std::uint64_t> plain_launches_{0};
+    std::atomic<std::size_t> plain_items_{0};
+
+    std::mutex mutex_; // for what follows
     Headquarters shared_;
     std::optional<Record> remembered_;
     std::map<Situation, Campaign> campaigns_;

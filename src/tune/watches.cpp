@@ -21,7 +21,7 @@ Constants NumberWatch::see(const Constants& numbers) {
 }
 
 void TimeWatch::add(double time) {
-    if (times_.size() == length)
+    if (is_full())
         times_.pop_front();
     times_.push_back(std::max(time, 1e-9));
 }

@@ -26,11 +26,12 @@ private:
 // The latest of some times.
 class TimeWatch {
 public:
-    static constexpr std::size_t length = 16;
+    explicit TimeWatch(std::size_t length) : length_(length) {}
 
     void add(double time);
     void clear() { times_.clear(); }
     std::size_t size() const { return times_.size(); }
+    bool is_full() const { return times_.size() == length_; }
     // These two are 0 while there is none, and leave the longest out as chance if there are others.
     double mean() const;
     // The mean with each weighted by itself: how long the launches are that take most of the time.
@@ -39,6 +40,7 @@ public:
 private:
     double sum_of_powers(int power) const;
 
+    std::size_t length_;
     std::deque<double> times_;
 };
 

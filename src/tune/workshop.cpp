@@ -113,6 +113,9 @@ Twin build_twin(const KernelCore& kernel, EntryKernel source, std::string flags,
                                                    std::move(source.signature), Caller());
     });
     twin.build_time = std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+    if (getenv("DBG"))
+        fmt::print(stderr, "  build {:.0f}ms {}\n", twin.build_time / 1e6,
+                   twin.kernel ? note : "FAILED"); // DBG
     record_build(fmt::format("{} (tuning)", kernel.name), start, twin.kernel ? note : "failed");
     return twin;
 }

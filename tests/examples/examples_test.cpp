@@ -36,6 +36,17 @@ TEST_F(Example, SaxpyRuns) {
     EXPECT_TRUE(ends_with(0, run({SAXPY_PATH}, {{"CLINCH_PROFILE", "1"}}), {"saxpy"}));
 }
 
+TEST_F(Example, MatmulTunesOnceAndRemembers) {
+    if (engine().device().kind() == clinch::DeviceKind::software)
+        GTEST_SKIP() << "the least product is too long for a simulator";
+    const std::vector<std::string> command{MATMUL_PATH, "--size", "128", "--trials", "2"};
+    const auto first = run(command), second = run(command);
+    EXPECT_TRUE(ends_with(0, first, {"#] 2 of 2"}));
+    EXPECT_TRUE(mentions(first.out, {"TILE_X=", "after 2 trials"}));
+    EXPECT_TRUE(mentions(second.out, {first.out.substr(0, first.out.find(':')), "after 0 trials"}));
+    EXPECT_TRUE(ends_with(2, run({MATMUL_PATH, "--size", "200"}), {"multiple of 128"}));
+}
+
 TEST_F(Example, AlignGivesTheSameWithAndWithoutOpenCL) {
     const auto device = run({ALIGN_PATH, "--check"}), host = run({ALIGN_PATH}, no_opencl);
     EXPECT_TRUE(ends_with(0, device, {engine().device().name(), "kernel time", "all 16 scores"}));

@@ -19,7 +19,8 @@
 //
 // Its compiler reads `kernel void name(...)` headers of built-in types, and reqd_work_group_size
 // with three numbers before the name. SPIR-V is read as such text too. launches.cpp has the kernels
-// that it knows by name; others do nothing. A build waits while the count "stall_builds" is set.
+// that it knows by name; others do nothing. A build waits while the count "stall_builds" is set,
+// and variants are not launched while "refuse_variants" is.
 //
 // These keys go beside "platforms":
 //   "deferred": true              a thread for each queue runs its commands, once they are flushed;

@@ -4,7 +4,11 @@
 //   blend...(data, other, by)        data[i] = data[i] * 5 + other[i] + by
 //   fault(...)                       fails with CL_OUT_OF_RESOURCES
 //   stall(...)                       if deferred, waits while the count "stall" is set
-// and their entries, which have an offset for each global pointer at the end.
+//   toil...(data, other, weight)     data[i] += 1, in the time that `toil_time` gives; as
+//                                    toil_rounding, it adds 2 if its pointers are `restrict`, and
+//                                    as toil_narrow if its groups are 8 wide too
+// their entries, which have an offset for each global pointer at the end; their variants, which do
+// the same as they; and the kernel with which Clinch compares results.
 #include "commands.hpp"
 
 #include <algorithm>
@@ -13,7 +17,18 @@
 namespace fake {
 namespace {
 
-constexpr std::string_view entry_prefix = "clinch_entry_";
+constexpr std::string_view entry_prefix = "clinch_entry_", variant_prefix = "clinch_variant_";
+
+std::string own_name(const Object& kernel) {
+    for (const std::string_view prefix : {entry_prefix, variant_prefix})
+        if (kernel.bytes.starts_with(prefix))
+            return kernel.bytes.substr(prefix.size());
+    return kernel.bytes;
+}
+
+bool is_restricted(const Object& kernel) {
+    return kernel.parent->bytes.find("__restrict") != std::string::npos;
+}
 
 bool points_to(const Object& kernel, size_t index, cl_uint space) {
     return kernel.parameters[index].get<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER) == space;
@@ -65,9 +80,8 @@ std::function<void()> each_word(const Object& kernel, size_t first, size_t count
     };
 }
 
-Job job_of(Object& kernel, size_t first, size_t count) {
-    const std::string name =
-        kernel.bytes.substr(kernel.bytes.starts_with(entry_prefix) ? entry_prefix.size() : 0);
+Job job_of(Object& kernel, size_t first, size_t count, size_t width) {
+    const std::string name = own_name(kernel);
     Job job{CL_COMMAND_NDRANGE_KERNEL};
     job.kernel = &kernel;
     if (state().settings.deferred)
@@ -83,6 +97,18 @@ Job job_of(Object& kernel, size_t first, size_t count) {
         job.work = each_word(kernel, first, count,
                              [other = words_of(kernel, 1), by = kernel.numbers.at(2)](
                                  cl_uint word, size_t i) { return (word * 5) + other()[i] + by; });
+    else if (name.starts_with("toil"))
+        job.work = each_word(kernel, first, count,
+                             [by = is_restricted(kernel) && (name == "toil_rounding" ||
+                                                             (name == "toil_narrow" && width == 8))
+                                       ? 2U
+                                       : 1U](cl_uint word, size_t) { return word + by; });
+    else if (name == "clinch_compare")
+        job.work = [a = words_of(kernel, 0), b = words_of(kernel, 1), flags = words_of(kernel, 3),
+                    bytes = reinterpret_cast<std::uintptr_t>(kernel.arguments.at(2)),
+                    entrant = kernel.numbers.at(4)] {
+            flags()[entrant] |= std::memcmp(a(), b(), bytes) != 0 ? 1U : 0U;
+        };
     else if (name == "fault")
         job.outcome = CL_OUT_OF_RESOURCES;
     else if (name == "stall" && state().settings.deferred)
@@ -90,13 +116,27 @@ Job job_of(Object& kernel, size_t first, size_t count) {
     return job;
 }
 
-// A launch is slow in the driver's own shape, and quickest in groups that are 8 wide.
+// Of a work-item. A launch with a weight below 10 is quickest in groups of 256, and a heavier one
+// in groups of 8; each is slowest in the other's. `restrict` halves the time.
+long toil_time(const Object& kernel, const size_t* group) {
+    const long weight = kernel.numbers.at(2);
+    const size_t width = group != nullptr ? group[0] : 0;
+    const size_t best = weight < 10 ? 256 : 8, worst = weight < 10 ? 8 : 256;
+    return weight *
+           (width == best    ? 1
+            : width == worst ? 15
+                             : 4) *
+           (is_restricted(kernel) ? 50 : 100);
+}
+
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
               const size_t* size, const size_t* group, cl_uint count, const cl_event* waits,
               cl_event* event) {
     FAKE_CALL(clEnqueueNDRangeKernel);
     if (const cl_int code = object(queue)->device->errors["launch_error"])
         return code;
+    if (state().counts["refuse_variants"] != 0 && object(kernel)->bytes.starts_with(variant_prefix))
+        return CL_OUT_OF_RESOURCES;
     const Answers& limits = object(kernel)->answers;
     const auto required = limits.get<std::array<size_t, 3>>(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     const bool rocm = object(queue)->device->answers.contains(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD);
@@ -118,8 +158,11 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
     if (auto& largest = state().counts["largest_offset"]; offset != nullptr)
         largest = std::max(
             largest, static_cast<std::int64_t>(*std::max_element(offset, offset + dimensions)));
-    Job job = job_of(*object(kernel), offset != nullptr ? offset[0] : 0, size[0]);
-    job.nanoseconds = static_cast<long>(items) * (group == nullptr ? 8 : group[0] == 8 ? 1 : 4);
+    Job job = job_of(*object(kernel), offset != nullptr ? offset[0] : 0, size[0],
+                     group != nullptr ? group[0] : 0);
+    const bool toils = own_name(*object(kernel)).starts_with("toil");
+    job.nanoseconds = static_cast<long>(items) * (toils ? toil_time(*object(kernel), group) : 1);
+    state().counts["restricted"] = is_restricted(*object(kernel)) ? 1 : 0;
     return enqueue({queue, count, waits, event}, std::move(job));
 }
 

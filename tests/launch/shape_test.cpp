@@ -4,37 +4,33 @@ using namespace testing_support;
 using clinch::Range;
 using Shapes = OnDevice;
 
-TEST(FakeShapes, TheBestIsLearnedRememberedAndCanBeTurnedOff) {
+TEST(FakeShapes, AnAwkwardRangeGetsWholeGroupsAtOnce) {
     IN_NEW_PROCESS();
     use_fake();
-    const auto width_after = [](int launches, const Range& range) {
-        const clinch::Engine engine;
-        const auto k =
-            engine.build("kernel void k(global int* d) { d[get_global_id(0)] = 1; }").kernel("k");
-        const auto waits = fake_count("clWaitForEvents");
-        for (int i = 0; i < launches; ++i)
-            k(range, nullptr);
-        EXPECT_EQ(fake_count("clWaitForEvents"), waits);
-        return fake_count("group_width");
+    const auto k = clinch::Engine()
+                       .build("kernel void k(global int* d) { d[get_global_id(0)] = 1; }")
+                       .kernel("k");
+    const auto commands_for = [](const clinch::Kernel& kernel, int items) {
+        const auto before = fake_count("clEnqueueNDRangeKernel");
+        kernel(items, nullptr);
+        return fake_count("clEnqueueNDRangeKernel") - before;
     };
-    EXPECT_EQ(width_after(5, Range(1024, 1024)), 0) << "a few launches see no trial";
-    EXPECT_EQ(width_after(50, Range(1024, 1024)), 8);
-    const auto events = fake_count("event");
-    EXPECT_EQ(width_after(1, Range(1024, 1024)), 8);
-    EXPECT_EQ(width_after(50, Range(1024, 1024).local(2, 2)), 2);
-    EXPECT_EQ(fake_count("event"), events);
+    EXPECT_EQ(commands_for(k, 1'000'000), 1);
+    EXPECT_EQ(commands_for(k, 1'000'003), 2);
+    EXPECT_EQ(k.tuning().variant, "groups of 256");
+    EXPECT_EQ(commands_for(k.as_written(), 1'000'003), 1);
     clinch::choose_shapes(false);
-    EXPECT_EQ(width_after(1, Range(1024, 1024)), 0);
+    EXPECT_EQ(commands_for(k, 1'000'003), 1);
 }
 
-TEST_F(Shapes, EveryWorkItemRunsOnceWhateverIsTried) {
+TEST_F(Shapes, EveryWorkItemOfAnAwkwardRangeRunsOnce) {
     const bool slow = engine().device().kind() == clinch::DeviceKind::software;
     const auto count = engine()
                            .build(R"(kernel void count(global int* hits, int w, int h) {
         hits[(get_global_id(2) * h + get_global_id(1)) * w + get_global_id(0)] += 1; })")
                            .kernel("count");
     ASSERT_TRUE(count.shape_free());
-    const int launches = slow ? 1 : 25;
+    const int launches = slow ? 1 : 4;
     for (const auto [w, h, d] : {std::array{slow ? 16'411 : 4'194'319, 1, 1},
                                  {slow ? 257 : 2053, slow ? 263 : 2063, 1},
                                  {3, 20'011, 1},

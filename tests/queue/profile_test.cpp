@@ -56,8 +56,9 @@ TEST(FakeProfile, TheApiSumsLogsAndMarksBadTimeStamps) {
     ASSERT_EQ(rows.size(), 1);
     EXPECT_EQ(rows[0].calls, 3);
     EXPECT_EQ(rows[0].invalid, 1);
-    EXPECT_EQ(rows[0].total.count(), 800 + (4 * 100'003) + 1);
-    EXPECT_EQ(log, "<source> compiledincrement increment increment!");
+    EXPECT_EQ(rows[0].total.count(), 100 + 100'003 + 1);
+    EXPECT_EQ(log, "<source> compiledincrement increment groups of 256: it cannot see its groups, "
+                   "and no good group divides its rangeincrement!");
     EXPECT_ERROR(Error, clinch::start_trace("/no/such/folder/t.json"), "cannot write the trace");
 }
 

@@ -1,0 +1,100 @@
+// Tuning on a real driver, as a program sees it.
+#include "tune/settling.hpp"
+
+#include <numeric>
+
+using namespace testing_support;
+using Variants = OnTunedDevice;
+
+namespace {
+
+// With 1 and 0 as constants its loop is gone, which is a gain that no noise can hide.
+constexpr const char* churn_source = R"(
+uint churned(uint x, uint times, uint plus) {
+    for (int i = 0; i < 1000; ++i)
+        x = (x * times) ^ ((x >> 3) & plus);
+    return x;
+}
+kernel void churn(global uint* out, global const uint* in, uint times, uint plus) {
+    const size_t i = get_global_id(0);
+    out[i] += 1;
+    out[i] += churned(in[i], times, plus);
+}
+kernel void paint(write_only image2d_t out, read_only image2d_t in, uint times, uint plus) {
+    const int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imageui(out, at, churned(read_imageui(in, at).x, times, plus) + 1);
+})";
+
+cl_uint churned(cl_uint x, cl_uint times, cl_uint plus) {
+    for (int i = 0; i < 1000; ++i)
+        x = (x * times) ^ ((x >> 3) & plus);
+    return x;
+}
+
+std::vector<cl_uint> ramp(std::size_t count) {
+    std::vector<cl_uint> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), 0U);
+    return numbers;
+}
+
+bool has_constants(const clinch::Kernel& kernel) {
+    return kernel.tuning().variant.find("times = 1, plus = 0") != std::string::npos;
+}
+
+} // namespace
+
+TEST_F(Variants, ALaunchThatBreaksAnAssumptionStaysRight) {
+    constexpr std::size_t n = 4096;
+    const auto churn = engine().build(churn_source).kernel("churn");
+    const auto in = engine().upload(ramp(n)), out = engine().buffer<cl_uint>(n);
+    cl_uint launches = 0;
+    ASSERT_TRUE(launch_until(
+        churn, [&] { churn(n, out, in, 1, 0), ++launches; }, [&] { return has_constants(churn); }))
+        << churn.tuning().variant << ": " << churn.tuning().reason;
+    const auto sums = out.download();
+    for (cl_uint i = 0; i < n; ++i)
+        ASSERT_EQ(sums[i], launches * (i + 1)) << "so a trial has written the real memory";
+
+    out.fill(0);
+    churn(n, out, in, 3, 5);
+    const auto others = out.download();
+    for (cl_uint i = 0; i < n; i += 97)
+        ASSERT_EQ(others[i], 1 + churned(i, 3, 5));
+
+    churn(n, in, in, 1, 0);
+    EXPECT_EQ(in.download()[10], 22) << "the second read must see the first write";
+}
+
+TEST_F(Variants, AWrittenImageIsCopiedAndCompared) {
+    if (!engine().device().has_images())
+        GTEST_SKIP() << "the device has no images";
+    constexpr std::size_t side = 64;
+    const auto paint = engine().build(churn_source).kernel("paint");
+    const auto image = [&] {
+        return engine().image(clinch::ImageKind::image2d, {side, side},
+                              {CL_RGBA, CL_UNSIGNED_INT32});
+    };
+    const auto in = image(), out = image();
+    in.write(ramp(4 * side * side));
+    const auto launch = [&] { paint(clinch::Range(side, side), out, in, 1, 0); };
+    ASSERT_TRUE(launch_until(paint, launch, [&] { return has_constants(paint); }))
+        << paint.tuning().variant << ": " << paint.tuning().reason;
+    out.fill({});
+    launch();
+    EXPECT_EQ(out.download<cl_uint>()[4 * 100], 401);
+}
+
+TEST_F(Variants, AKernelThatCastsConstAwayChangesItsMemoryOnce) {
+    constexpr std::size_t n = 4096;
+    const auto cheat = engine()
+                           .build(std::string(churn_source) + R"(
+        kernel void cheat(global const uint* data, uint times, uint plus) {
+            ((global uint*)data)[get_global_id(0)] = churned(data[get_global_id(0)], times, plus) + 1;
+        })")
+                           .kernel("cheat");
+    const auto data = engine().buffer<cl_uint>(n);
+    cl_uint launches = 0;
+    ASSERT_TRUE(launch_until(
+        cheat, [&] { cheat(n, data, 1, 0), ++launches; }, [&] { return has_constants(cheat); }));
+    EXPECT_EQ(data.download(), std::vector(n, launches));
+}
