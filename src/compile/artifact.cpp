@@ -13,8 +13,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Parameter, name, spelling, kind,
 
 std::string Artifact::encode() const {
     std::string head;
-    nlohmann::json::to_cbor(
-        {{"device", device}, {"flags", flags}, {"log", log}, {"signatures", signatures}}, head);
+    nlohmann::json fields{
+        {"device", device}, {"flags", flags}, {"log", log}, {"signatures", signatures}};
+    if (build_time != 0)
+        fields["build_time"] = build_time;
+    nlohmann::json::to_cbor(fields, head);
     return std::to_string(head.size()) + ':' + head + binary;
 }
 
@@ -25,8 +28,12 @@ std::optional<Artifact> Artifact::decode(std::string_view blob) {
         return std::nullopt;
     try {
         const auto head = nlohmann::json::from_cbor(blob.substr(colon + 1, *size));
-        return Artifact{head.at("device"), head.at("flags"), head.at("log"), head.at("signatures"),
-                        std::string(blob.substr(colon + 1 + *size))};
+        return Artifact{head.at("device"),
+                        head.at("flags"),
+                        head.at("log"),
+                        head.at("signatures"),
+                        std::string(blob.substr(colon + 1 + *size)),
+                        head.value("build_time", std::int64_t{0})};
     } catch (const nlohmann::json::exception&) {
         return std::nullopt;
     }

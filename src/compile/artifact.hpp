@@ -9,8 +9,9 @@ namespace clinch::inline v1::detail {
 struct Artifact {
     std::string device; // the platform, the device and the driver's version
     std::string flags, log;
-    Signatures signatures; // by the driver's symbol
-    std::string binary;    // empty where the driver's own cache does better
+    Signatures signatures;       // by the driver's symbol
+    std::string binary;          // empty where the driver's own cache does better
+    std::int64_t build_time = 0; // in nanoseconds; only the cache keeps it
 
     std::string encode() const;
     static std::optional<Artifact> decode(std::string_view blob);

@@ -25,6 +25,7 @@ Module::Module(const Target& where, Built built, Caller caller)
 
 Executable Module::load_or_build(Module* twin, Caller caller) {
     CachedProgram cached(target, *unit_, key);
+    build_time = cached.build_time();
     auto loaded = !cached.found() && twin != nullptr && cached.wants_binary()
                       ? twin->duplicate(caller)
                       : cached.load(caller);
@@ -33,8 +34,9 @@ Executable Module::load_or_build(Module* twin, Caller caller) {
         return std::move(*loaded);
     const auto start = std::chrono::steady_clock::now();
     Executable fresh = Executable::build(target, *unit_, caller);
-    build_time = std::chrono::steady_clock::now() - start;
-    cached.keep(fresh, caller);
+    build_time =
+        std::max<std::chrono::nanoseconds>(build_time, std::chrono::steady_clock::now() - start);
+    cached.keep(fresh, build_time, caller);
     return fresh;
 }
 

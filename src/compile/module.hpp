@@ -50,7 +50,8 @@ public:
     Target target;
     Key key;
     bool from_cache = false;
-    std::chrono::nanoseconds build_time{}; // of its source, if this process has built that
+    std::chrono::nanoseconds
+        build_time{}; // of its source, in this run or in the one that cached it
 
 private:
     Executable load_or_build(Module* twin, Caller caller);

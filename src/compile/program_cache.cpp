@@ -32,7 +32,7 @@ std::optional<Executable> CachedProgram::load(Caller caller) {
     return loaded;
 }
 
-void CachedProgram::keep(Executable& fresh, Caller caller) const {
+void CachedProgram::keep(Executable& fresh, std::chrono::nanoseconds time, Caller caller) const {
     if (entry_) {
         fresh.built.log = entry_->log;
         return;
@@ -43,8 +43,9 @@ void CachedProgram::keep(Executable& fresh, Caller caller) const {
         if (wants_binary())
             for (const auto& name : fresh.names())
                 fresh.given[name] = fresh.signature(name, caller);
-        const Artifact artifact = wants_binary() ? to_artifact(fresh, fresh.given, caller)
-                                                 : describe_build(fresh, caller);
+        Artifact artifact = wants_binary() ? to_artifact(fresh, fresh.given, caller)
+                                           : describe_build(fresh, caller);
+        artifact.build_time = time.count();
         cache_store(key_, artifact.encode());
     });
 }

@@ -1,5 +1,6 @@
 #include "tune/campaign.hpp"
 
+#include "driver/exit.hpp"
 #include "queue/recorder.hpp"
 #include "tune/candidates.hpp"
 #include "tune/forms.hpp"
@@ -41,8 +42,7 @@ Campaign::Campaign(Headquarters& shared, const Situation& given, const Sides& st
       contest_({{}, starting_shape}, shared.bars), champion_{contest_.written},
       understudy_(champion_) {
     if (remembered != nullptr) {
-        contest_.standing = *remembered;
-        contest_.keep_valid(Constants(remembered->champion.code.constants));
+        contest_.resume(*remembered);
         runners_ready_ = false;
         if (standing().settled)
             budget_.end_search();
@@ -61,11 +61,8 @@ Campaign::Campaign(Headquarters& shared, const Situation& given, const Sides& st
 
 std::optional<std::pair<Order<Twin>, std::chrono::nanoseconds>>
 Campaign::recall(const PreparedLaunch& launch) {
-    // Loading it takes some tens of milliseconds, and a kernel that has one is launched for
-    // seconds.
-    constexpr double patience = 150e6;
     const Standing& known = standing();
-    if (std::exchange(recalled_, true) || known.champion.code.is_original())
+    if (std::exchange(recalled_, true) || exit_begun() || known.champion.code.is_original())
         return std::nullopt;
     const Variant& wanted =
         suits(known.champion, launch.work) ? known.champion : contest_.best_with({});
@@ -74,7 +71,7 @@ Campaign::recall(const PreparedLaunch& launch) {
     const double saving = known.usual * items_of(launch) * ((1 / known.pace) - 1);
     return std::pair(
         shared_.workshop.order(wanted.code, situation, launch.kernel.instance->program),
-        std::chrono::nanoseconds(std::llround(std::max(patience, saving))));
+        std::chrono::nanoseconds(std::llround(saving)));
 }
 
 bool Campaign::suits(const Variant& variant, const LaunchWork& work) const {
@@ -90,14 +87,14 @@ Campaign::Runner& Campaign::runner_for(const LaunchWork& work) {
 Campaign::Errands Campaign::steer(PreparedLaunch& launch) {
     Errands errands;
     // At exit a driver may have lost its compiler, and can still run what came first.
-    if (!driver_alive()) {
+    if (exit_begun()) {
         launch.work.route = route_of(contest_.written, nullptr, situation, launch.work);
         return errands;
     }
     // Another situation's trial may have barred this one's champion.
-    if (bars_seen_ != shared_.bars.sets) {
-        bars_seen_ = shared_.bars.sets;
-        contest_.keep_valid(Constants(standing().champion.code.constants));
+    if (bars_seen_ != shared_.bars.size()) {
+        bars_seen_ = shared_.bars.size();
+        contest_.heed_bars();
         runners_ready_ = false;
     }
     if (launches_++ >= next_look_)
@@ -147,7 +144,7 @@ void Campaign::update_runners(const PreparedLaunch& launch) {
         return {contest_.written};
     };
     champion_ = ready(standing().champion, true);
-    understudy_ = ready(contest_.best_with({}), false);
+    understudy_ = ready(contest_.best_with({}), understudy_ran_);
 }
 
 // Looking
@@ -167,7 +164,7 @@ void Campaign::look(PreparedLaunch& launch, Errands& errands) {
     const Variant before = standing().champion;
     take_results(errands);
     steady_ = numbers_.see(integers_of(launch.work, situation));
-    contest_.keep_valid(steady_);
+    contest_.keep_to(steady_);
     // Before that, a number that will change has had no time to show it.
     if (age >= grace)
         watch_for_change(errands);
@@ -203,7 +200,7 @@ void Campaign::await(Plan plan, std::shared_ptr<Probe> probe) {
     if (probe)
         pending_.push_back({std::move(probe), planned_items_, {}, std::move(plan)});
     else
-        give_up("copies of its memory do not fit");
+        judge(plan, Probe());
 }
 
 void Campaign::take_results(Errands& errands) {
@@ -302,7 +299,7 @@ void Campaign::watch_for_change(Errands& errands) {
 
 // Searching
 
-std::optional<Campaign::Plan> Campaign::next_step(const PreparedLaunch& launch, double age,
+std::optional<Campaign::Plan> Campaign::next_step(PreparedLaunch& launch, double age,
                                                   Errands& errands) {
     Workshop& workshop = shared_.workshop;
     if (!workshop.groundwork().is_placed()) {
@@ -323,6 +320,13 @@ std::optional<Campaign::Plan> Campaign::next_step(const PreparedLaunch& launch, 
     else if (situation.memory.lent && !freedoms.is_solitary)
         give_up("it may wait for the host");
     if (!obstacle_.empty())
+        return std::nullopt;
+
+    for (Operand& each : launch.operands)
+        each.writes = each.writes || (freedoms.casts_pointers && each.image == nullptr);
+    const Copies::Size size = Copies::size_for(launch);
+    lacks_room_ = !Copies::fit(size.read + (2 * size.written), launch.kernel.queue);
+    if (lacks_room_)
         return std::nullopt;
 
     std::vector<Variant> challengers;
@@ -346,6 +350,9 @@ std::optional<Campaign::Plan> Campaign::next_step(const PreparedLaunch& launch, 
 Leeway Campaign::leeway(const Freedoms& freedoms) const {
     Leeway leeway{freedoms.is_solitary && situation.memory.sharing == Situation::Sharing::none,
                   steady_};
+    // These are the values from which a divisor of 0 commonly comes.
+    if (freedoms.divides)
+        std::erase_if(leeway.constants, [](const Constant& each) { return each.bits <= 1; });
     if (freedoms.may_regroup && situation.range.group[0] == 0) {
         leeway.shapes = shapes_to_try(situation, shared_.kernel, standing().champion.shape,
                                       item_time_ * standing().champion.code.ids);
@@ -432,7 +439,7 @@ void Campaign::give_up(std::string why) {
 Tuning Campaign::tuning_of(const Variant& variant) const {
     const Standing& known = standing();
     Tuning told{name_of(variant, situation, shared_.kernel), grounds_for(variant), 1,
-                known.settled || !obstacle_.empty() || !queue_times_};
+                known.settled || !obstacle_.empty() || !queue_times_ || lacks_room_};
     if (variant != contest_.written) {
         const auto pace = known.paces.find(variant);
         told.gain = 1 / (variant == known.champion || pace == known.paces.end() ? known.pace
@@ -440,15 +447,16 @@ Tuning Campaign::tuning_of(const Variant& variant) const {
     } else if (variant.shape[0] != 0) {
         told.reason += ", and no good group divides its range";
     } else {
-        told.reason = !obstacle_.empty() ? obstacle_
-                      : variant != known.champion
-                          ? "the best variant does not suit this launch, or is not loaded yet"
-                      : shared_.bars.forbid(0) ? "its results differ from run to run"
-                      : !known.settled && !queue_times_
-                          ? "its queue is out of order or has no profiling"
-                      : !known.settled         ? "it is still being tuned"
-                      : shared_.bars.sets != 0 ? "its variants gave other bytes, or were no faster"
-                                               : "no variant was faster";
+        told.reason =
+            !obstacle_.empty() ? obstacle_
+            : variant != known.champion
+                ? "the best variant does not suit this launch, or is not loaded yet"
+            : shared_.bars.forbid(0)          ? "its results differ from run to run"
+            : lacks_room_ && !known.settled   ? "copies of its memory do not fit"
+            : !known.settled && !queue_times_ ? "its queue is out of order or has no profiling"
+            : !known.settled                  ? "it is still being tuned"
+            : shared_.bars.size() != 0        ? "its variants gave other bytes, or were no faster"
+                                              : "no variant was faster";
     }
     return told;
 }

@@ -42,8 +42,8 @@ public:
     Campaign(Headquarters& shared, const Situation& given, const Sides& starting_shape,
              const Standing* remembered);
 
-    // A champion from an earlier run, which the launch would do well to wait for, and for how long.
-    // It gives that once.
+    // Only the first time: a champion from an earlier run that is being loaded, and the time that
+    // it would save this launch.
     std::optional<std::pair<Order<Twin>, std::chrono::nanoseconds>>
     recall(const PreparedLaunch& launch);
     Errands steer(PreparedLaunch& launch);
@@ -77,7 +77,7 @@ private:
     void judge(const Plan& plan, const Probe& probe);
     bool is_representative(double written_time);
     void watch_for_change(Errands& errands);
-    std::optional<Plan> next_step(const PreparedLaunch& launch, double age, Errands& errands);
+    std::optional<Plan> next_step(PreparedLaunch& launch, double age, Errands& errands);
     Leeway leeway(const Freedoms& freedoms) const;
     bool are_built(std::span<const Variant> variants, const PreparedLaunch& launch, double age);
     unsigned rounds() const;
@@ -98,8 +98,9 @@ private:
     Budget budget_;
     // For launches that the champion's constants suit, and for the others.
     Runner champion_, understudy_;
-    bool runners_ready_ = true, recalled_ = false, understudy_ran_ = false, queue_times_ = true;
-    std::uint16_t bars_seen_ = 0;
+    bool runners_ready_ = true, recalled_ = false, understudy_ran_ = false, queue_times_ = true,
+         lacks_room_ = false;
+    std::size_t bars_seen_ = 0;
     std::string obstacle_; // why there will be no more trials
 
     NumberWatch numbers_;

@@ -19,7 +19,9 @@ constexpr std::size_t most_variants = 48;
 } // namespace
 
 bool Contest::is_barred(const Variant& variant) const {
-    return variant != written && bars_.forbid(traits_beyond(variant, written));
+    return variant != written &&
+           (bars_.forbid(traits_beyond(variant, written)) ||
+            (!variant.code.is_original() && bars_.shapes.contains(variant.shape)));
 }
 
 bool Contest::is_sound(const Variant& variant) const {
@@ -114,24 +116,26 @@ std::vector<Variant> Contest::entrants(std::span<const Variant> some) const {
 void Contest::judge_bytes(std::span<const Variant> entrants, std::span<const Run> runs) {
     // If the kernel does not even repeat its own results, no trial can clear a variant.
     if (runs[0].differs)
-        bars_.add(0);
+        bars_.sets.insert(0);
     const Variant* sound = &written;
     for (std::size_t i = 1; i < runs.size(); ++i) {
         const Variant& variant = entrants[i];
         // The blame is on what it has beyond a champion that passed.
         const unsigned all = traits_beyond(variant, written);
         const unsigned beyond = all & traits_beyond(variant, *sound);
-        // A compiler may make different code for each shape, so that only this pair is at fault.
+        // A compiler may make different code for each shape, so that the two together are at fault.
         const bool pair_differs = runs[i].differs && variant.shape != standing.champion.shape &&
                                   !variant.code.is_original();
-        if (pair_differs || !runs[i].time)
-            strike(variant);
+        if (pair_differs)
+            bars_.shapes.insert(variant.shape);
         else if (runs[i].differs)
-            bars_.add(beyond != 0 ? beyond : all);
+            bars_.sets.insert(beyond != 0 ? beyond : all);
+        else if (!runs[i].time)
+            strike(variant);
         else if (variant == standing.champion)
             sound = &variant;
     }
-    keep_valid(Constants(standing.champion.code.constants));
+    heed_bars();
 }
 
 void Contest::judge_times(std::span<const Variant> entrants, std::span<const Run> runs) {
@@ -184,14 +188,28 @@ void Contest::strike(const Variant& variant) {
         standing.paces[variant] = failed;
 }
 
-void Contest::keep_valid(const Constants& steady) {
-    if (is_barred(standing.champion) ||
-        !std::ranges::includes(steady, standing.champion.code.constants))
+void Contest::heed_bars() {
+    if (is_barred(standing.champion))
+        depose(standing.pace, standing.champion.code.constants);
+}
+
+void Contest::keep_to(const Constants& steady) {
+    const auto is_stale = [&](const Variant& variant) {
+        return !std::ranges::includes(steady, variant.code.constants);
+    };
+    if (is_stale(standing.champion))
         depose(standing.pace, steady);
+    std::erase_if(standing.paces, [&](const auto& known) { return is_stale(known.first); });
+}
+
+void Contest::resume(Standing earlier) {
+    standing = std::move(earlier);
+    std::erase_if(standing.paces, [](const auto& known) { return known.second == failed; });
+    heed_bars();
 }
 
 void Contest::reopen() {
-    std::erase_if(standing.paces, [](const auto& known) { return known.second != failed; });
+    standing.paces.clear();
     scores_.clear();
     defence_ = {};
     standing.confirmed = standing.champion == written;

@@ -51,8 +51,12 @@ public:
     void judge_times(std::span<const Variant> entrants, std::span<const Run> runs);
     // For one that cannot be built or launched.
     void strike(const Variant& variant);
-    // Replaces the champion if it is barred, or has a constant that is not among these.
-    void keep_valid(const Constants& steady);
+    // Replaces the champion if it is barred.
+    void heed_bars();
+    // Forgets the variants that have a constant which is not among these.
+    void keep_to(const Constants& steady);
+    // Goes on from an earlier run. What failed then may work now.
+    void resume(Standing earlier);
     // Forgets all times, since the work has changed.
     void reopen();
 

@@ -43,7 +43,12 @@ std::size_t bytes_of(const Operand& operand) {
 
 Place borrow(PreparedLaunch& launch, std::size_t bytes) {
     // Many a kernel strays a little past its buffer and gets away with it.
-    constexpr std::size_t margin = 4096;
+    std::size_t margin = 4096;
+    const Device& device = launch.kernel.queue.device();
+    for (const std::uint64_t limit :
+         {device.max_allocation(),
+          device.try_info<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>().value_or(0)})
+        margin = bytes <= limit && limit < bytes + margin ? 0 : margin;
     const Caller caller = launch.work.caller;
     const RawBuffer& buffer = launch.borrowed.emplace_back(
         RawBuffer::allocate(launch.kernel.queue, {bytes + margin, 1}, {}, false, caller));

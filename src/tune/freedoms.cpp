@@ -18,6 +18,14 @@ bool any_token(const std::vector<const Piece*>& pieces, Predicate predicate) {
         pieces, [&](const Piece* piece) { return std::ranges::any_of(piece->tokens, predicate); });
 }
 
+// Whether the predicate holds for a token and the next one.
+template <class Predicate>
+bool any_pair(const std::vector<const Piece*>& pieces, Predicate predicate) {
+    return std::ranges::any_of(pieces, [&](const Piece* piece) {
+        return std::ranges::adjacent_find(piece->tokens, predicate) != piece->tokens.end();
+    });
+}
+
 // Where a function's own `static` may stand: in braces, or in a macro that is not for functions.
 bool may_declare_static(const Piece* piece, const Outline& outline) {
     const bool is_macro = std::ranges::any_of(
@@ -34,11 +42,16 @@ bool may_declare_static(const Piece* piece, const Outline& outline) {
 }
 
 // Whether any declaration outside the functions is other than a type or a constant.
-bool may_declare_variable(const Piece& rest) {
+bool may_declare_variable(const Outline& outline) {
+    const auto is_end = [](const Token& token) { return token == ";"; };
     Brackets brackets;
     std::vector<std::string_view> outermost; // of this declaration
-    for (const Token& token : rest.tokens) {
+    for (const Token& token : outline.rest.tokens) {
         brackets.take(token);
+        // With either of these, a word may belong to another declaration than it seems to.
+        if (brackets.depth() == 0 && ((token.kind == Token::Kind::hash && !outermost.empty()) ||
+                                      any_token(follow({token.text}, {&outline.macros}), is_end)))
+            return true;
         if (brackets.depth() != 0 || token.kind == Token::Kind::hash)
             continue;
         if (token != ";") {
@@ -73,7 +86,7 @@ std::string obstacle_to(ProgramCore& program, const KernelCore& kernel) {
     const Outline& outline = *program.proof().outline();
     const auto reached = outline.reached_from({kernel.name});
     if (program.module.has_state() &&
-        (may_declare_variable(outline.rest) || std::ranges::any_of(reached, [&](const Piece* p) {
+        (may_declare_variable(outline) || std::ranges::any_of(reached, [&](const Piece* p) {
              return may_declare_static(p, outline);
          })))
         return "its program may have variables";
@@ -104,8 +117,14 @@ Freedoms freedoms_of(ProgramCore& program, const KernelCore& kernel) {
         return freedoms;
     const Outline& outline = *program.proof().outline();
     freedoms.may_regroup = program.proof().shape_free(kernel.name);
-    freedoms.is_solitary = !any_token(outline.reached_from({kernel.name}),
-                                      [](const Token& token) { return synchronises(token.text); });
+    const auto reached = outline.reached_from({kernel.name});
+    freedoms.is_solitary =
+        !any_token(reached, [](const Token& token) { return synchronises(token.text); });
+    freedoms.divides = any_pair(reached, [](const Token& a, const Token& b) {
+        return (a == "/" || a == "%") && b.kind != Token::Kind::literal;
+    });
+    freedoms.casts_pointers =
+        any_pair(reached, [](const Token& a, const Token& b) { return a == "*" && b == ")"; });
     freedoms.may_merge_ids =
         freedoms.may_regroup && freedoms.is_solitary && !helpers_ask_for_ids(outline, kernel.name);
     return freedoms;

@@ -17,6 +17,10 @@ struct Freedoms {
     // Both of these, and only the kernel's own body asks for ids, so an argument can stand for
     // them.
     bool may_merge_ids = false;
+    // It divides by something other than a literal. OpenCL lets an integer be divided by 0, but a
+    // compiler that sees the 0 may make anything of the whole kernel.
+    bool divides = false;
+    bool casts_pointers = false; // so it may write through one that is `const`
 };
 
 // The program's source must be known.

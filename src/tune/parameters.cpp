@@ -267,16 +267,18 @@ private:
             fail(CL_INVALID_KERNEL, caller_,
                  "none of the {} configurations that were tried for kernel {} works; {}", trials_,
                  name_, first_problem_);
-        std::pair best(points.front(), best_time_);
-        for (int round = 0; round < rounds && points.size() > 1; ++round)
-            for (const Point point : points) {
-                if (!has_time())
-                    return best;
-                const double time =
-                    launch(point, build(point, own_queue_), runs_for(best_time_), false).time;
-                best = time < best.second ? std::pair(point, time) : best;
-            }
-        return best;
+        std::vector<double> times(points.size(), std::numeric_limits<double>::infinity());
+        for (int round = 0;
+             round < rounds && points.size() > 1 && has_time(as_duration(finalists * best_time_));
+             ++round)
+            for (std::size_t i = 0; i < points.size(); ++i)
+                best_effort([&] {
+                    const Kernel kernel = build(points[i], own_queue_);
+                    times[i] = std::min(
+                        times[i], launch(points[i], kernel, runs_for(best_time_), false).time);
+                });
+        const auto best = static_cast<std::size_t>(std::ranges::min_element(times) - times.begin());
+        return {points[best], std::isinf(times[best]) ? best_time_ : times[best]};
     }
 
     const Clock::time_point start_ = Clock::now();

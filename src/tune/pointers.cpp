@@ -2,6 +2,7 @@
 
 #include "driver/text.hpp"
 #include "launch/builtins.hpp"
+#include "launch/disguises.hpp"
 
 #include <algorithm>
 
@@ -104,6 +105,12 @@ private:
 
     // Whether the expression that starts here evidently starts with an address.
     bool is_address(std::size_t at) const {
+        // In parentheses, the value may be that of a later operand.
+        Brackets brackets;
+        for (std::size_t in = at; in < tokens_.size() && (in == at || brackets.depth() != 0); ++in)
+            if (!brackets.take(tokens_[in]) || tokens_[in] == "?" ||
+                (tokens_[in] == "," && brackets.depth() == 1))
+                return false;
         for (; token_at(tokens_, at) == "("; ++at) {
             std::size_t end = at + 1;
             while (token_at(tokens_, end).kind == Token::Kind::word)
@@ -112,7 +119,7 @@ private:
                 return true; // another cast, which is checked in its turn
         }
         const std::string_view name = token_at(tokens_, at).text;
-        return is_one_of(name, {"&", "0", "NULL"}) ||
+        return name == "&" ||
                (addresses_.contains(name) && !numbers_.contains(name) &&
                 !piece_.parameters.contains(name) && !is_one_of(after(at).text, {"[", "."}));
     }

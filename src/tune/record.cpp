@@ -9,7 +9,7 @@ namespace clinch::inline v1::detail {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Constant, index, bits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Code, restricts, constants, ids)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, code, shape)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bars, sets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bars, sets, shapes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, champion, pace, paces, confirmed, settled, steady,
                                    usual)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, bars, standings)
@@ -27,7 +27,7 @@ void update_record(const Key& key, const Record& news) noexcept {
     best_effort([&] {
         Record old = load_record(key);
         Record record = news;
-        record.bars.sets |= old.bars.sets;
+        record.bars.merge(old.bars);
         while (record.standings.size() < most_situations && !old.standings.empty())
             record.standings.insert(old.standings.extract(old.standings.begin()));
         std::string blob;

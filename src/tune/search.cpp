@@ -13,7 +13,7 @@ using Places = std::vector<std::size_t>;
 
 constexpr std::size_t random_starts = 12;
 constexpr std::size_t most_candidates = 2000, most_observations = 256;
-// Chosen on exhaustive timings of the matmul example, on an H100 and on Intel's CPU runtime.
+// Chosen on exhaustive timings of the matmul example, on an H200 and on Intel's CPU runtime.
 constexpr double distance_of_any_change = 0.1, distance_of_whole_axis = 0.5, noise = 0.01;
 
 // What a Gaussian process of variance 1 believes of some points. Each observation extends the

@@ -6,6 +6,22 @@
 
 namespace clinch::inline v1::detail {
 
+namespace {
+
+// Loading one takes some tens of milliseconds, and a kernel that has one was launched for seconds.
+// Beyond what they save, all such waits together get a short time and a twentieth of the program's.
+void wait_for_champion(const Order<Twin>& order, std::chrono::nanoseconds saving) {
+    constexpr std::chrono::milliseconds most(150);
+    static const auto first = Clock::now();
+    static std::atomic<std::chrono::nanoseconds> waited{};
+    const auto start = Clock::now();
+    const std::chrono::nanoseconds allowed = most + ((start - first) / 20) - waited.load();
+    order.get(saving + std::clamp<std::chrono::nanoseconds>(allowed, {}, most));
+    waited = waited.load() + std::max<std::chrono::nanoseconds>(Clock::now() - start - saving, {});
+}
+
+} // namespace
+
 Key Tuner::key() const {
     return shared_.kernel.module.key.with(shared_.kernel.name).with("tuning 1");
 }
@@ -38,7 +54,7 @@ void Tuner::steer(PreparedLaunch& launch) {
         }
         if (const auto awaited = campaign->recall(launch)) {
             lock.unlock();
-            awaited->first.get(awaited->second);
+            wait_for_champion(awaited->first, awaited->second);
             lock.lock();
         }
     }
@@ -63,7 +79,7 @@ Campaign* Tuner::campaign_for(const Situation& situation, ProgramCore& program, 
     Record record = loads ? load_record(key()) : Record();
     lock.lock();
     if (!remembered_) {
-        shared_.bars.sets |= record.bars.sets;
+        shared_.bars.merge(record.bars);
         remembered_ = std::move(record);
     }
     const auto& standings = remembered_->standings;
@@ -86,11 +102,7 @@ void Tuner::run_errands(Campaign& campaign, Campaign::Errands errands, PreparedL
         return;
     Campaign::Plan& plan = *errands.trial;
     std::shared_ptr<Probe> probe;
-    best_effort([&] {
-        const Copies::Size size = Copies::size_for(launch);
-        if (Copies::fit(size.read + (2 * size.written), launch.kernel.queue))
-            probe = Probe::trial(launch, plan.routes, plan.rounds, *plan.comparison);
-    });
+    best_effort([&] { probe = Probe::trial(launch, plan.routes, plan.rounds, *plan.comparison); });
     lock.lock();
     campaign.await(std::move(plan), std::move(probe));
 }

@@ -3,8 +3,10 @@
 
 #include "launch/grid.hpp"
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
+#include <set>
 #include <vector>
 
 namespace clinch::inline v1::detail {
@@ -52,17 +54,18 @@ inline unsigned traits_beyond(const Variant& variant, const Variant& other) {
            (variant.shape != other.shape ? unsigned{regrouped} : 0);
 }
 
-// The sets of traits that have changed a kernel's results. No variant that has all of one runs
-// again.
+// What has changed a kernel's results. It only grows.
 struct Bars {
-    std::uint16_t sets = 0; // a bit for each
+    std::set<unsigned> sets; // of traits; no variant that has all of one runs again
+    std::set<Sides> shapes;  // in which no code but the original does
 
-    void add(unsigned traits) { sets = static_cast<std::uint16_t>(sets | 1U << traits); }
+    std::size_t size() const { return sets.size() + shapes.size(); }
+    void merge(const Bars& other) {
+        sets.insert(other.sets.begin(), other.sets.end());
+        shapes.insert(other.shapes.begin(), other.shapes.end());
+    }
     bool forbid(unsigned traits) const {
-        for (unsigned set = 0; set <= traits; ++set)
-            if ((sets >> set & 1) != 0 && (set & traits) == set)
-                return true;
-        return false;
+        return std::ranges::any_of(sets, [&](unsigned set) { return (set & traits) == set; });
     }
 };
 

@@ -8,6 +8,7 @@
 #include "tune/trial.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <condition_variable>
 #include <deque>
 
@@ -44,9 +45,7 @@ private:
             std::function<void()> job = next();
             // Drivers crash if exit takes their compiler away in the middle of a build.
             const ExitDelay delay;
-            if (!exit_begun())
-                job();
-            job = nullptr;
+            std::exchange(job, nullptr)();
         }
     }
 
@@ -56,8 +55,8 @@ private:
     bool started_ = false;
 };
 
-// `make(program)` runs on the thread, unless the program has gone by then. If it throws, or there
-// is no thread, the result is empty.
+// `make(program)` runs on the thread, unless the program has gone or exit has begun by then. If it
+// throws, or there is no thread, the result is empty.
 template <class T, class Make>
 Order<T> place_order(const std::shared_ptr<ProgramCore>& program, Make make) {
     auto promise = std::make_shared<std::promise<T>>();
@@ -66,7 +65,7 @@ Order<T> place_order(const std::shared_ptr<ProgramCore>& program, Make make) {
         immortal<BuildThread>().post([promise, make, owner = std::weak_ptr(program)] {
             const auto alive = owner.lock();
             T made;
-            if (alive)
+            if (alive && !exit_begun())
                 best_effort([&] { made = make(*alive); });
             promise->set_value(std::move(made));
         });
@@ -180,11 +179,12 @@ Order<Twin> Workshop::order(const Code& code, const Situation& situation,
     return twins_[recipe_of(code, situation)] = place_order<Twin>(program, make);
 }
 
+// The parts of a source differ in how long they take, so the guess leans towards the whole.
 double Workshop::likely_build_time() const {
     constexpr double least = 60e6;
     const Groundwork* done = groundwork_.get();
     double longest = done != nullptr ? static_cast<double>(kernel_.module.build_time.count()) *
-                                           done->share_of_source
+                                           std::sqrt(done->share_of_source)
                                      : 0;
     for (const auto& entry : twins_)
         if (const Twin* twin = entry.second.get())

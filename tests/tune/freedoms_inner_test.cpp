@@ -36,6 +36,9 @@ TEST(Pointers, ThoseFromMemoryOrNumbersAreFound) {
              {"", "*(global int*)b[0] = 1;"},
              {"", "*(__global int * const)(b[0] + 4) = 1;"},
              {"", "*(global int*)*b = 1;"},
+             {"", "*(global int*)((global char*)0 + n) = 1;"},
+             {"", "*(global int*)(a ? n : 0) = 1;"},
+             {"", "*(global int*)(a, n) = 1;"},
              {"", "*(global int*)(ulong)a = 1;"},
              {"", "ulong m = 2 * n; *(global int*)(global char*)m = 1;"},
              {"", "(*(global int (*)[2])n)[0] = 1;"},
@@ -116,6 +119,11 @@ TEST_F(Freedoms, AProgramWithVariablesNeverRunsTwice) {
     };
     EXPECT_EQ(obstacle("global int calls;", "*a = ++calls;"), "its program may have variables");
     EXPECT_EQ(obstacle("struct { int calls; } state;", "*a = ++state.calls;"),
+              "its program may have variables");
+    EXPECT_EQ(
+        obstacle("int\n#ifdef X\nconstant\n#else\nglobal\n#endif\ncalls = 0;", "*a = ++calls;"),
+        "its program may have variables");
+    EXPECT_EQ(obstacle("#define STATE global int calls;\nSTATE typedef int t;", "*a = ++calls;"),
               "its program may have variables");
     EXPECT_EQ(obstacle("", "static global int calls; *a = ++calls;"),
               "its program may have variables");

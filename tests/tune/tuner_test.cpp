@@ -71,6 +71,37 @@ TEST(FakeTuner, FindsTheFastestVariantAndTheNextRunStartsWithIt) {
     expect_clean_fake();
 }
 
+TEST(FakeTuner, AFirstLaunchDuringExitGoesAsWritten) {
+    IN_NEW_PROCESS();
+    use_fake();
+    ASSERT_TRUE(Toiler().settle());
+    static Toiler* late = new Toiler(); // NOLINT(*-owning-memory)
+    std::atexit([] {
+        late->launch();
+        if (!late->each_ran_once() || fake_get("restricted") != 0)
+            std::_Exit(1);
+    });
+}
+
+TEST(FakeTuner, ASourceThatBuildsSlowlyGetsNoEarlyBuildInAnyRun) {
+    IN_NEW_PROCESS();
+    use_fake();
+    fake_set("stall_builds", 1);
+    const std::jthread releaser([] {
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        fake_set("stall_builds", 0);
+    });
+    std::array<Toiler, 2> runs; // the second comes from the cache
+    for (Toiler& run : runs)
+        run.launch();
+    wait_out_the_grace();
+    for (Toiler& run : runs) {
+        run.launch_many(2000);
+        EXPECT_EQ(fake_get("restricted"), 0);
+        EXPECT_FALSE(run.kernel.tuning().settled);
+    }
+}
+
 TEST(FakeTuner, TheVariableTurnsItOff) {
     IN_NEW_PROCESS();
     use_fake();

@@ -84,6 +84,26 @@ TEST_F(Variants, AWrittenImageIsCopiedAndCompared) {
     EXPECT_EQ(out.download<cl_uint>()[4 * 100], 401);
 }
 
+TEST_F(Variants, ADivisorOfZeroIsNeverCompiledIn) {
+    constexpr std::size_t n = 4096;
+    const auto share = engine()
+                           .build(R"(
+        kernel void share(global uint* data, uint parts, uint same) {
+            uint x = data[get_global_id(0)];
+            const uint turns = (x / parts) * (parts != 0);
+            for (uint i = 0; i < turns + 1000; ++i)
+                x = (x * (same - 6)) ^ ((x >> 3) & (same - 7));
+            data[get_global_id(0)] = x + 1;
+        })")
+                           .kernel("share");
+    const auto data = engine().buffer<cl_uint>(n);
+    cl_uint launches = 0;
+    const Watchdog watchdog;
+    ASSERT_TRUE(settles(share, [&] { share(n, data, 0, 7), ++launches; }));
+    EXPECT_EQ(share.tuning().variant.find("parts"), std::string::npos);
+    EXPECT_EQ(data.download(), std::vector(n, launches));
+}
+
 TEST_F(Variants, AKernelThatCastsConstAwayChangesItsMemoryOnce) {
     constexpr std::size_t n = 4096;
     const auto cheat = engine()
