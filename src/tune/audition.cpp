@@ -63,7 +63,7 @@ Audition audition(const Kernel& kernel, const Launch& range, std::span<const Arg
             return each.state && each.state->storage == result.place.storage;
         };
         std::ranges::find_if(launch.borrowed, holds_it)
-            ->read(bytes.data(), 0, {bytes.size(), 1}, caller);
+            ->read(bytes.data(), result.place.offset, {bytes.size(), 1}, caller);
     }
     return outcome;
 }

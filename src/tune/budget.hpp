@@ -43,7 +43,7 @@ inline double price_of_build(double build_time) { return build_time / 3; }
 // Exit has to wait for a build that is under way. So a long one starts only once the kernel has
 // been in use for far longer.
 inline bool may_start_build(double build_time, double age) {
-    return build_time <= std::max(0.6e9, age / 20);
+    return build_time <= std::max(1e9, age / 20);
 }
 
 // A guess at what one run in a trial costs besides the kernel: restoring and comparing its memory.
@@ -51,6 +51,11 @@ inline double overhead_of_run(const Copies::Size& size, const Device& device) {
     constexpr double commands = 30e3;
     const double bytes_in_a_nanosecond = device.unified_memory() ? 5 : 500;
     return commands + (static_cast<double>(size.read + (2 * size.written)) / bytes_in_a_nanosecond);
+}
+
+// Such a trial would be a pause that the program never has otherwise.
+inline bool is_out_of_proportion(double overhead, double launch_time) {
+    return overhead > std::max(10e6, 20 * launch_time);
 }
 
 // Of a new variant's first launch.

@@ -67,30 +67,41 @@ private:
     };
     struct Pending {
         std::shared_ptr<Probe> probe;
+        // These two are for a launch that is only timed.
         double items;
-        Variant ran; // if it is no trial
+        Variant ran;
         std::optional<Plan> trial = {};
     };
 
+    static double items_of(const PreparedLaunch& launch) {
+        return static_cast<double>(volume(launch.work.grid.size));
+    }
+
+    // campaign.cpp
+    void give_up(std::string why);
+    bool suits(const Variant& variant, const LaunchWork& work) const;
+    Runner& runner_for(const LaunchWork& work);
+    void update_runners(const PreparedLaunch& launch);
+    std::string reason_for_no_variant() const;
+    Tuning tuning_of(const Variant& variant) const;
+
+    // campaign_looks.cpp
+    std::uint64_t next_gap();
     void look(PreparedLaunch& launch, Errands& errands);
     void take_results(Errands& errands);
     void judge(const Plan& plan, const Probe& probe);
     bool is_representative(double written_time);
     void watch_for_change(Errands& errands);
+
+    // campaign_plans.cpp; `age` is the time since the kernel's first launch.
     std::optional<Plan> next_step(PreparedLaunch& launch, double age, Errands& errands);
     Leeway leeway(const Freedoms& freedoms) const;
     bool are_built(std::span<const Variant> variants, const PreparedLaunch& launch, double age);
-    unsigned rounds() const;
+    unsigned rounds(const PreparedLaunch& launch) const;
     double price_of_trial(std::size_t challengers, const PreparedLaunch& launch) const;
     bool is_audit_due(const PreparedLaunch& launch) const;
     std::optional<Plan> plan_trial(std::span<const Variant> challengers,
                                    const PreparedLaunch& launch, KernelCore& comparison);
-    void update_runners(const PreparedLaunch& launch);
-    void give_up(std::string why);
-    bool suits(const Variant& variant, const LaunchWork& work) const;
-    Runner& runner_for(const LaunchWork& work);
-    Tuning tuning_of(const Variant& variant) const;
-    std::uint64_t next_gap();
 
     Headquarters& shared_;
     const Device& device_;
@@ -98,23 +109,24 @@ private:
     Budget budget_;
     // For launches that the champion's constants suit, and for the others.
     Runner champion_, understudy_;
-    bool runners_ready_ = true, recalled_ = false, understudy_ran_ = false, queue_times_ = true,
-         lacks_room_ = false;
+    bool runners_ready_ = true, recalled_ = false, understudy_ran_ = false;
+    bool is_blank_ = false;           // as the last trial was
+    const char* hindrance_ = nullptr; // why there is no trial for now
     std::size_t bars_seen_ = 0;
     std::string obstacle_; // why there will be no more trials
 
     NumberWatch numbers_;
     Constants steady_;
-    TimeWatch launch_times_{32}, item_times_{32}; // under this champion
-    TimeWatch written_times_{128};                // of launches as written, and of those in trials
+    TimeWatch launch_times_, item_times_;    // under this champion; the second for one work-item
+    double launch_time_ = 0, item_time_ = 0; // what these two say, or last said
+    TimeWatch written_times_;                // of launches as written, real or in trials
     double light_time_ = 0; // of the last trials, if they were all on light launches
-    double launch_time_ = 0, item_time_ = 0; // the last estimates
 
     std::deque<Pending> pending_;
     bool in_trial_ = false;
     unsigned failed_trials_ = 0, audits_ = 0;
     double since_trial_ = 0; // the time that launches have taken
-    double planned_items_ = 0;
+    double last_cost_ = 0;   // of a trial
     std::uint64_t launches_ = 0, counted_ = 0, next_look_ = 0;
     std::minstd_rand random_; // NOLINT(cert-msc*,bugprone-random-generator-seed)
 };

@@ -12,7 +12,7 @@ public:
     // The bytes that the kernel may write, as they lie in a buffer after `collect`.
     struct Result {
         std::size_t index; // of the first parameter that has it
-        Place place;
+        Place place;       // at a multiple of `widest_alignment`
         std::size_t bytes;
     };
 
@@ -38,7 +38,7 @@ public:
 private:
     struct OfBuffer {
         Place original, copy;
-        std::size_t bytes;
+        std::size_t bytes, margin_after;
         bool written;
     };
     struct OfImage {
@@ -56,5 +56,6 @@ private:
 
 // Memory of the pool's for a launch's command, with no certain contents.
 Place borrow(PreparedLaunch& launch, std::size_t bytes);
+void zero_step(Steps& steps, cl_mem buffer, std::size_t offset, std::size_t bytes);
 
 } // namespace clinch::inline v1::detail

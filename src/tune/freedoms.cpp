@@ -1,8 +1,10 @@
 #include "tune/freedoms.hpp"
 
-#include "driver/text.hpp"
+#include "driver/fail.hpp"
 #include "launch/builtins.hpp"
 #include "launch/disguises.hpp"
+#include "tune/budget.hpp"
+#include "tune/forms.hpp"
 #include "tune/pointers.hpp"
 
 #include <fmt/format.h>
@@ -73,12 +75,38 @@ bool may_declare_variable(const Outline& outline) {
     return false;
 }
 
-std::string obstacle_to(ProgramCore& program, const KernelCore& kernel) {
-    const auto names = program.proof().telling_names(kernel.name);
-    if (!names)
-        return "its source is too hard to follow";
+// A printf for debugging stands under a condition that only the compiler can decide. So it is asked
+// to count the uses, unless that would take long.
+bool may_print(const Module& module, const Outline& outline, const KernelCore& kernel) {
+    const auto reached = outline.reached_from({kernel.name});
+    const bool is_certain = std::ranges::any_of(reached, [](const Piece* piece) {
+        return piece->end != 0 && std::ranges::count(piece->tokens, "printf", &Token::text) != 0 &&
+               std::ranges::count(piece->tokens, Token::Kind::hash, &Token::kind) == 0;
+    });
+    if (is_certain || outline.macros.contains("printf") || outline.tested.contains("printf") ||
+        !may_start_build(static_cast<double>(module.build_time.count()), 0))
+        return true;
+    Unit unit = *module.unit();
+    unit.text = "#define CLINCH_DROP(count)\n#define CLINCH_COUNT(count) CLINCH_DROP(count)\n"
+                "#undef printf\n#define printf CLINCH_COUNT(__COUNTER__) sizeof\n" +
+                text_for(unit.text, outline, kernel.name, false);
+    bool silent = false;
+    best_effort([&] {
+        const Executable counted(
+            module.target,
+            build_unit(module.target, unit,
+                       "\n#if defined(__COUNTER__) && __COUNTER__ == 0\n__kernel void "
+                       "clinch_silent(int clinch_0) {}\n#endif\n",
+                       {}),
+            {});
+        silent = std::ranges::binary_search(counted.names(), "clinch_silent");
+    });
+    return !silent;
+}
+
+std::string obstacle_to(ProgramCore& program, const KernelCore& kernel, const Words& names) {
     std::vector<std::string_view> unknown;
-    std::ranges::remove_copy_if(*names, std::back_inserter(unknown), concerns_work_items_alone);
+    std::ranges::remove_copy_if(names, std::back_inserter(unknown), concerns_work_items_alone);
     if (!unknown.empty())
         return fmt::format("it uses {}", std::ranges::min(unknown));
     if (std::ranges::count(kernel.signature, Parameter::Kind::unknown, &Parameter::kind) != 0)
@@ -93,7 +121,7 @@ std::string obstacle_to(ProgramCore& program, const KernelCore& kernel) {
     // Older compilers only warn of a number that is taken for a pointer.
     if (may_find_pointers(reached, outline, asks_for_2_0(program.module.unit()->flags)) ||
         contains(program.module.log(), "integer to pointer"))
-        return "it may take pointers from memory or from numbers";
+        return "a cast, typedef or struct may give it pointers from memory or from numbers";
     return "";
 }
 
@@ -112,16 +140,27 @@ bool helpers_ask_for_ids(const Outline& outline, std::string_view kernel) {
 } // namespace
 
 Freedoms freedoms_of(ProgramCore& program, const KernelCore& kernel) {
-    Freedoms freedoms{obstacle_to(program, kernel)};
+    auto names = program.proof().telling_names(kernel.name);
+    if (!names)
+        return {"its source has token pasting, or something else that hides what it reaches"};
+    const Outline& outline = *program.proof().outline();
+    if (names->contains("printf") && !may_print(program.module, outline, kernel))
+        names->erase("printf");
+    Freedoms freedoms{obstacle_to(program, kernel, *names)};
     if (!freedoms.obstacle.empty())
         return freedoms;
-    const Outline& outline = *program.proof().outline();
-    freedoms.may_regroup = program.proof().shape_free(kernel.name);
+    freedoms.may_regroup = names->empty();
     const auto reached = outline.reached_from({kernel.name});
     freedoms.is_solitary =
         !any_token(reached, [](const Token& token) { return synchronises(token.text); });
     freedoms.divides = any_pair(reached, [](const Token& a, const Token& b) {
         return (a == "/" || a == "%") && b.kind != Token::Kind::literal;
+    });
+    freedoms.may_round = any_token(reached, [](const Token& token) {
+        const auto type = find_builtin(token.text);
+        return type ? type->base >= Base::f16
+                    : token.text.ends_with("_imagef") ||
+                          (token.kind == Token::Kind::literal && contains(token.text, "."));
     });
     freedoms.casts_pointers =
         any_pair(reached, [](const Token& a, const Token& b) { return a == "*" && b == ")"; });

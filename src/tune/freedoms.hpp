@@ -20,10 +20,11 @@ struct Freedoms {
     // It divides by something other than a literal. OpenCL lets an integer be divided by 0, but a
     // compiler that sees the 0 may make anything of the whole kernel.
     bool divides = false;
+    bool may_round = false;      // it names a floating-point type or number
     bool casts_pointers = false; // so it may write through one that is `const`
 };
 
-// The program's source must be known.
+// The program's source must be known. It may build.
 Freedoms freedoms_of(ProgramCore& program, const KernelCore& kernel);
 
 } // namespace clinch::inline v1::detail

@@ -3,6 +3,7 @@
 #include "compile/program_cache.hpp"
 #include "driver/fail.hpp"
 #include "launch/arguments.hpp"
+#include "launch/matching.hpp"
 #include "queue/recorder.hpp"
 #include "tune/audition.hpp"
 #include "tune/space.hpp"
@@ -32,15 +33,17 @@ unsigned runs_for(double time) {
     return static_cast<unsigned>(std::clamp(all / std::max(time, 1.0), 1.0, 8.0));
 }
 
-std::size_t bytes_of(const Arg& arg) {
-    const auto* buffer =
-        arg.kind == Arg::Kind::buffer ? static_cast<const BufferState*>(arg.data) : nullptr;
-    return buffer != nullptr ? buffer->bytes : 0;
+const BufferState* buffer_of(const Arg& arg) {
+    return arg.kind == Arg::Kind::buffer ? static_cast<const BufferState*>(arg.data) : nullptr;
 }
 
-// What of an argument can change which configuration is the fastest: sizes, and integers.
+std::size_t bytes_of(const Arg& arg) {
+    return buffer_of(arg) != nullptr ? buffer_of(arg)->bytes : 0;
+}
+
+// What of an argument is part of the question: sizes and numbers, but not what memory holds.
 std::string what_matters_of(const Arg& arg) {
-    if (arg.kind == Arg::Kind::value && arg.type->base <= Base::u64 && arg.type->lanes == 1)
+    if (arg.kind == Arg::Kind::value && arg.type->base < Base::record && arg.type->lanes == 1)
         return literal(*arg.type, arg.data);
     if (arg.kind != Arg::Kind::image)
         return fmt::format("{} {}", bytes_of(arg), arg.count);
@@ -95,7 +98,12 @@ private:
     }
 
     Kernel build(Point point, const Queue& queue) const {
-        return Program(queue, {&source_, 1}, options_for(point), caller_).kernel(name_, caller_);
+        const Program program(queue, {&source_, 1}, options_for(point), caller_);
+        for (const Choice& choice : request_.choices)
+            if (contains(program.log(), fmt::format("'{}' macro redefined", choice.name)))
+                refuse(CL_INVALID_BUILD_OPTIONS, caller_,
+                       "the source defines {0} too; put that under #ifndef {0}", choice.name);
+        return program.kernel(name_, caller_);
     }
 
     TunedKernel answer(Point point, double time) const {
@@ -123,25 +131,32 @@ private:
             key = key.with(spell(state_of(range).global.values, 3))
                       .with(spell(state_of(range).local.values, 3));
         }
-        for (const Argument& argument : request_.arguments)
-            key = key.with(what_matters_of(state_of(argument)));
+        for (const Argument& argument : request_.arguments) {
+            std::string facts = what_matters_of(state_of(argument));
+            for (const Argument& other : request_.arguments)
+                if (bytes_of(state_of(argument)) != 0 && bytes_of(state_of(other)) != 0)
+                    facts += buffer_of(state_of(argument))->overlap(*buffer_of(state_of(other)))
+                                 ? '+'
+                                 : '-';
+            key = key.with(facts);
+        }
         return key;
     }
 
     void read_expected() {
         for (const auto& [index, argument] : request_.expected) {
-            const std::size_t bytes = bytes_of(state_of(argument));
-            const std::size_t given = index < request_.arguments.size()
-                                          ? bytes_of(state_of(request_.arguments[index]))
-                                          : 0;
-            if (bytes == 0 || bytes != given)
+            if (index >= request_.arguments.size())
                 refuse(CL_INVALID_VALUE, caller_,
-                       "the expected results for index {} must be a buffer of the size of that "
-                       "argument; "
-                       "they have {} bytes, and it has {}",
-                       index, bytes, given);
-            const RawBuffer buffer{std::make_shared<BufferState>(
-                *static_cast<const BufferState*>(state_of(argument).data))};
+                       "results are expected at index {}, and there are {} arguments", index,
+                       request_.arguments.size());
+            const Arg &right = state_of(argument), &given = state_of(request_.arguments[index]);
+            const std::size_t bytes = bytes_of(right);
+            if (bytes == 0 || bytes != bytes_of(given) || right.type->name != given.type->name)
+                refuse(CL_INVALID_VALUE, caller_,
+                       "the expected results at index {} must be a buffer like that argument; they "
+                       "are {} of {} bytes, and it is {} of {}",
+                       index, describe(right), bytes, describe(given), bytes_of(given));
+            const RawBuffer buffer{std::make_shared<BufferState>(*buffer_of(right))};
             expected_[index].resize(bytes);
             buffer.read(expected_[index].data(), 0, {bytes, 1}, caller_);
         }
@@ -211,6 +226,12 @@ private:
                 step.time = as_duration(time);
             }
         } catch (const Error& error) {
+            // These are faults of the request, which no other configuration would mend.
+            if (dynamic_cast<const ArgumentError*>(&error) != nullptr &&
+                (error.code() == CL_INVALID_BUILD_OPTIONS ||
+                 error.code() == CL_INVALID_KERNEL_NAME ||
+                 (error.code() == CL_INVALID_KERNEL_ARGS && !request_.adjust)))
+                throw;
             step.outcome = step.outcome == Outcome::timed ? Outcome::not_launched : step.outcome;
             step.problem = error.what();
         }

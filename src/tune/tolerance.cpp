@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 #include <vector>
 
 namespace clinch::inline v1::detail {
@@ -43,12 +44,16 @@ void list_numbers(const TypeInfo& type, std::size_t offset, std::vector<Number>&
     }
 }
 
-double mean_size(const Number& number, std::string_view elements, std::size_t stride) {
-    double mean = 0, count = 0;
-    for (std::size_t at = 0; at + stride <= elements.size(); at += stride)
+// The lower quartile of the different sizes in a sample, and of 0. A value that stands for "none",
+// such as FLT_MAX, counts once however often it occurs.
+double usual_size(const Number& number, std::string_view elements, std::size_t stride) {
+    constexpr std::size_t samples = 4096;
+    const std::size_t step = stride * ((elements.size() / stride / samples) | 1U);
+    std::set<double> sizes{0};
+    for (std::size_t at = 0; at + stride <= elements.size(); at += step)
         if (const double value = number.value_in(&elements[at]); std::isfinite(value))
-            mean += (std::abs(value) - mean) / ++count;
-    return mean;
+            sizes.insert(std::abs(value));
+    return *std::next(sizes.begin(), static_cast<std::ptrdiff_t>(sizes.size() / 4));
 }
 
 } // namespace
@@ -59,10 +64,10 @@ std::string first_difference(const TypeInfo& type, std::string_view found,
         return "";
     std::vector<Number> numbers;
     list_numbers(type, 0, numbers);
-    std::vector<double> means;
-    means.reserve(numbers.size());
+    std::vector<double> usual;
+    usual.reserve(numbers.size());
     for (const Number& number : numbers)
-        means.push_back(number.is_floating() ? mean_size(number, expected, type.size) : 0);
+        usual.push_back(number.is_floating() ? usual_size(number, expected, type.size) : 0);
     for (std::size_t at = 0; at + type.size <= expected.size(); at += type.size) {
         for (std::size_t i = 0; i < numbers.size(); ++i) {
             const Number& number = numbers[i];
@@ -73,7 +78,7 @@ std::string first_difference(const TypeInfo& type, std::string_view found,
             const bool close =
                 (std::isnan(got) && std::isnan(wanted)) ||
                 (std::isfinite(wanted) &&
-                 std::abs(got - wanted) <= tolerance * (std::abs(wanted) + means[i]));
+                 std::abs(got - wanted) <= tolerance * (std::abs(wanted) + usual[i]));
             if (!number.is_floating() || !close)
                 return fmt::format(
                     "element {}{} is {}, not {}", at / type.size,

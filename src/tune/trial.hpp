@@ -41,6 +41,7 @@ public:
     std::optional<double> time; // of the launch itself
     std::vector<Run> runs;      // one for each route; none if the trial could not be held
     double cost = 0;            // the nanoseconds that the trial took
+    bool is_blank = false;      // the large ones of its results were all zeros
 
 private:
     class Steward;
@@ -52,7 +53,10 @@ private:
     // The events are the command's, which keeps them until `ended` has returned.
     std::vector<Lap> laps_;
     cl_event first_ = nullptr, last_ = nullptr;
-    std::vector<cl_uint> differs_; // the driver writes these; empty unless it has every step
+    // The driver writes these: whether each entrant differs, and then whether the large results,
+    // and the others, hold anything but zeros. Empty unless it has every step.
+    std::vector<cl_uint> flags_;
+    static constexpr std::size_t other_flags = 2;
     std::atomic<bool> over_{false};
 };
 

@@ -5,7 +5,6 @@
 #include "tune/candidates.hpp"
 
 namespace clinch::inline v1::detail {
-
 namespace {
 
 // Loading one takes some tens of milliseconds, and a kernel that has one was launched for seconds.

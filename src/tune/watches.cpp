@@ -1,7 +1,6 @@
 #include "tune/watches.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace clinch::inline v1::detail {
 
@@ -21,23 +20,34 @@ Constants NumberWatch::see(const Constants& numbers) {
 }
 
 void TimeWatch::add(double time) {
-    if (is_full())
+    constexpr std::size_t length = 128;
+    if (times_.size() == length)
         times_.pop_front();
     times_.push_back(std::max(time, 1e-9));
 }
 
-double TimeWatch::sum_of_powers(int power) const {
-    const auto left_out = times_.size() > 2 ? std::ranges::max_element(times_) : times_.end();
-    double sum = 0;
-    for (auto at = times_.begin(); at != times_.end(); ++at)
-        sum += at != left_out ? std::pow(*at, power) : 0;
-    return sum;
+void TimeWatch::scale(double factor) {
+    for (double& time : times_)
+        time *= factor;
 }
 
-double TimeWatch::mean() const { return times_.empty() ? 0 : sum_of_powers(1) / sum_of_powers(0); }
+TimeWatch::Sums TimeWatch::sums() const {
+    const auto left_out = times_.size() > 2 ? std::ranges::max_element(times_) : times_.end();
+    Sums all;
+    for (auto at = times_.begin(); at != times_.end(); ++at)
+        if (at != left_out)
+            all = {all.count + 1, all.times + *at, all.squares + (*at * *at)};
+    return all;
+}
+
+double TimeWatch::mean() const {
+    const Sums all = sums();
+    return all.count == 0 ? 0 : all.times / all.count;
+}
 
 double TimeWatch::typical() const {
-    return times_.empty() ? 0 : sum_of_powers(2) / sum_of_powers(1);
+    const Sums all = sums();
+    return all.count == 0 ? 0 : all.squares / all.times;
 }
 
 } // namespace clinch::inline v1::detail

@@ -23,24 +23,24 @@ private:
     std::vector<Number> numbers_;
 };
 
-// The latest of some times.
+// The latest of some times: enough for a few of the launches that are rare and heavy.
 class TimeWatch {
 public:
-    explicit TimeWatch(std::size_t length) : length_(length) {}
-
     void add(double time);
+    void scale(double factor);
     void clear() { times_.clear(); }
     std::size_t size() const { return times_.size(); }
-    bool is_full() const { return times_.size() == length_; }
     // These two are 0 while there is none, and leave the longest out as chance if there are others.
     double mean() const;
     // The mean with each weighted by itself: how long the launches are that take most of the time.
     double typical() const;
 
 private:
-    double sum_of_powers(int power) const;
+    struct Sums {
+        double count = 0, times = 0, squares = 0;
+    };
+    Sums sums() const;
 
-    std::size_t length_;
     std::deque<double> times_;
 };
 

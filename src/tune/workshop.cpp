@@ -112,9 +112,6 @@ Twin build_twin(const KernelCore& kernel, EntryKernel source, std::string flags,
                                                    std::move(source.signature), Caller());
     });
     twin.build_time = std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-    if (getenv("DBG"))
-        fmt::print(stderr, "  build {:.0f}ms {}\n", twin.build_time / 1e6,
-                   twin.kernel ? note : "FAILED"); // DBG
     record_build(fmt::format("{} (tuning)", kernel.name), start, twin.kernel ? note : "failed");
     return twin;
 }
@@ -134,7 +131,7 @@ void Workshop::order_groundwork(const std::shared_ptr<ProgramCore>& program) {
         };
         done.share_of_source =
             length(text_for(text, *owner.proof().outline(), kernel.name, false)) / length(text);
-        constexpr std::size_t parameters = 5;
+        constexpr std::size_t parameters = 7;
         done.comparison = build_twin(
             kernel, {comparison_name, Signature(parameters), comparison_source}, "",
             Key().with(identity_of(owner.module.target.device, {})).with(comparison_name));

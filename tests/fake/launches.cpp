@@ -106,8 +106,11 @@ Job job_of(Object& kernel, size_t first, size_t count, size_t width) {
     else if (name == "clinch_compare")
         job.work = [a = words_of(kernel, 0), b = words_of(kernel, 1), flags = words_of(kernel, 3),
                     bytes = reinterpret_cast<std::uintptr_t>(kernel.arguments.at(2)),
-                    entrant = kernel.numbers.at(4)] {
-            flags()[entrant] |= std::memcmp(a(), b(), bytes) != 0 ? 1U : 0U;
+                    entrant = kernel.numbers.at(4), not_zero = kernel.numbers.at(5),
+                    start = reinterpret_cast<std::uintptr_t>(kernel.arguments.at(6)) /
+                            sizeof(cl_uint)] {
+            flags()[entrant] |= std::memcmp(a() + start, b(), bytes) != 0 ? 1U : 0U;
+            flags()[not_zero] |= *b();
         };
     else if (name == "fault")
         job.outcome = CL_OUT_OF_RESOURCES;

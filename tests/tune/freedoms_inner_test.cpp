@@ -21,6 +21,7 @@ bool finds_pointers(const std::string& before, const std::string& body, bool gen
 
 inner::Freedoms freedoms(const clinch::Kernel& kernel) {
     const auto& instance = *state_of(kernel).instance;
+    instance.program->module.build_time = {}; // a busy machine would forbid any build
     return freedoms_of(*instance.program, instance.core);
 }
 
@@ -104,8 +105,8 @@ TEST(FakeFreedoms, EachVariantNeedsItsOwnReason) {
     EXPECT_EQ(freedoms("void say(void) { printf(\"\"); }", "say();").obstacle, "it uses printf");
     EXPECT_EQ(freedoms("", "*a = clock_read_device();").obstacle, "it uses clock_read_device");
     EXPECT_TRUE(mentions(freedoms("", "*(global int*)n = 1;").obstacle, {"pointers"}));
-    EXPECT_TRUE(
-        mentions(freedoms("#define J(a, b) a##b", "J(print, f)(\"\");").obstacle, {"follow"}));
+    EXPECT_TRUE(mentions(freedoms("#define J(a, b) a##b", "J(print, f)(\"\");").obstacle,
+                         {"token pasting"}));
 }
 
 using Freedoms = OnDevice;
@@ -131,6 +132,16 @@ TEST_F(Freedoms, AProgramWithVariablesNeverRunsTwice) {
                        "static t f(void) { return table[one]; }",
                        "*a = f();"),
               "");
+}
+
+TEST_F(Freedoms, APrintfCountsOnlyIfItIsCompiled) {
+    const std::string log =
+        "#ifdef DEBUG\n#define LOG(x) printf(\"%d\", x)\n#else\n#define LOG(x)\n#endif";
+    const std::string guarded = "*a = 1;\n#if DEBUG\nprintf(\"%d %d\", *a, 2);\n#endif\n";
+    EXPECT_TRUE(freedoms(log, "LOG(*a);").may_regroup);
+    EXPECT_TRUE(freedoms("", guarded).may_regroup);
+    EXPECT_EQ(freedoms("#define DEBUG 1\n" + log, "LOG(*a);").obstacle, "it uses printf");
+    EXPECT_EQ(freedoms("#define DEBUG 1", guarded).obstacle, "it uses printf");
 }
 
 // CLINCH_TEST_KERNELS names a folder of other people's kernel files.

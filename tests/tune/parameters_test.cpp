@@ -116,6 +116,16 @@ TEST_F(Parameters, ABadRequestIsRefused) {
     EXPECT_ERROR(ArgumentError, changed([](Request r) { r.tolerance = NAN; }), "tolerance");
     EXPECT_ERROR(ArgumentError, changed([&](Request r) { r.expected.emplace_back(2, data); }),
                  "index 2");
+    EXPECT_ERROR(ArgumentError,
+                 changed([](Request r) { r.adjust = nullptr, r.arguments.pop_back(); }),
+                 "takes 3 arguments");
+    EXPECT_ERROR(ArgumentError,
+                 changed([&](Request r) { r.expected.emplace_back(0, data.as<int>()); }),
+                 "Buffer<int>");
+    if (!driver_is("rusticl")) { // which logs no warnings
+        const clinch::Source fixed(std::string("#define WAY 9\n") + ways_source);
+        EXPECT_ERROR(ArgumentError, engine().tune(fixed, "scale", request()), "#ifndef WAY");
+    }
     const auto add_many = [](Request r) {
         for (char name = 'A'; name < 'J'; ++name)
             r.choices.push_back({{name}, {1, 2, 3, 4, 5, 6, 7, 8}});

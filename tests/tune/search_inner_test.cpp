@@ -60,7 +60,10 @@ TEST(Search, FindsTheLowOfABumpyBowlInAFifthOfThePoints) {
 }
 
 TEST(Tolerance, FloatsMayBeCloseAndAllElseMustBeEqual) {
-    EXPECT_EQ(difference<float>({100.005F, 1e-3F, NAN, INFINITY}, {100, 0, -NAN, INFINITY}), "");
+    EXPECT_EQ(difference<float>({100.005F, 1e-3F, 50, 70, NAN, INFINITY},
+                                {100, 0, 50, 70, -NAN, INFINITY}),
+              "");
+    EXPECT_EQ(difference<float>({1e30F, 1e30F, 0}, {1e30F, 1e30F, 2}), "element 2 is 0, not 2");
     EXPECT_EQ(difference<float>({100, 1}, {100, 0}), "element 1 is 1, not 0");
     EXPECT_EQ(difference<float>({NAN}, {1}), "element 0 is nan, not 1");
     EXPECT_EQ(difference<double>({1e300}, {HUGE_VAL}), "element 0 is 1e+300, not inf");

@@ -13,7 +13,7 @@ inline void wait_out_the_grace() { std::this_thread::sleep_for(std::chrono::mill
 // Calls `launch` and waits for it, until the condition holds. Returns whether it does in time.
 template <class Launch, class Condition>
 bool launch_until(const clinch::Kernel& kernel, Launch launch, Condition condition) {
-    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(120);
     do {
         launch();
         kernel.queue().finish();

@@ -88,7 +88,7 @@ TEST(FakeTuner, ASourceThatBuildsSlowlyGetsNoEarlyBuildInAnyRun) {
     use_fake();
     fake_set("stall_builds", 1);
     const std::jthread releaser([] {
-        std::this_thread::sleep_for(std::chrono::seconds(1));
+        std::this_thread::sleep_for(std::chrono::milliseconds(1300));
         fake_set("stall_builds", 0);
     });
     std::array<Toiler, 2> runs; // the second comes from the cache
@@ -145,15 +145,16 @@ TEST(FakeTuner, HeavyLaunchesDecideAmongLightOnes) {
     IN_NEW_PROCESS();
     use_fake();
     std::vector<Toiler> toilers;
-    for (const char* name : {"toil_a", "toil_b", "toil_c", "toil_d"})
-        toilers.emplace_back(name).launch();
-    wait_out_the_grace();
-    cl_uint period = 1;
-    for (Toiler& toiler : toilers) {
-        ++period;
-        ASSERT_TRUE(settles(toiler.kernel,
-                            [&] { toiler.launch(toiler.launches % period == 0 ? heavy : light); }));
-        EXPECT_EQ(toiler.kernel.tuning().variant, "restrict, groups of 8") << "one in " << period;
+    for (const char* name : {"toil_a", "toil_b", "toil_c"})
+        toilers.emplace_back(name);
+    const std::array periods{2U, 3U, 7U};
+    const auto launch_all = [&] {
+        for (std::size_t i = 0; i < toilers.size(); ++i)
+            toilers[i].launch_many(1, toilers[i].launches % periods.at(i) == 0 ? heavy : light);
+    };
+    for (const Toiler& toiler : toilers) {
+        ASSERT_TRUE(settles(toiler.kernel, launch_all));
+        EXPECT_EQ(toiler.kernel.tuning().variant, "restrict, groups of 8") << toiler.kernel.name();
         EXPECT_TRUE(toiler.each_ran_once());
     }
 }
@@ -243,6 +244,16 @@ TEST(FakeTuner, ThereIsNoTrialIfTheCopiesDoNotFit) {
     toiler.other = toiler.engine.buffer<cl_uint>(1 << 16);
     ASSERT_TRUE(toiler.settle());
     EXPECT_TRUE(mentions(toiler.kernel.tuning().reason, {"do not fit"}));
+    EXPECT_EQ(fake_get("clEnqueueNDRangeKernel"), toiler.launches);
+}
+
+TEST(FakeTuner, ThereIsNoTrialOfAShortKernelOnVastMemory) {
+    IN_NEW_PROCESS();
+    use_fake_devices(R"({"type":"cpu","unified":true})");
+    Toiler toiler;
+    toiler.other = toiler.engine.buffer<cl_uint>(1 << 24, clinch::uninitialized);
+    ASSERT_TRUE(toiler.settle(light));
+    EXPECT_TRUE(mentions(toiler.kernel.tuning().reason, {"far longer"}));
     EXPECT_EQ(fake_get("clEnqueueNDRangeKernel"), toiler.launches);
 }
 

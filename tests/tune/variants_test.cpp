@@ -84,6 +84,45 @@ TEST_F(Variants, AWrittenImageIsCopiedAndCompared) {
     EXPECT_EQ(out.download<cl_uint>()[4 * 100], 401);
 }
 
+TEST_F(Variants, ASliceKeepsRoomForItsGhostCells) {
+    constexpr std::size_t n = 4096, pitch = 1 << 12;
+    const auto blend = engine()
+                           .build(std::string(churn_source) + R"(
+        kernel void blend(global uint* out, global const uint* in, int pitch, uint times, uint plus) {
+            const int i = get_global_id(0);
+            out[i] = churned(in[i - pitch] + in[i + pitch], times, plus);
+        })")
+                           .kernel("blend");
+    const auto in = engine().upload(ramp(n + (2 * pitch))).slice(pitch, n);
+    const auto whole = engine().buffer<cl_uint>(3 * n);
+    const auto launch = [&] { blend(n, whole.slice(n, n), in, pitch, 1, 0); };
+    ASSERT_TRUE(launch_until(blend, launch, [&] { return has_constants(blend); }))
+        << blend.tuning().reason;
+    whole.fill(0);
+    launch();
+    const auto got = whole.download();
+    EXPECT_EQ(got[n + 5], 5 + 5 + (2 * pitch));
+    EXPECT_EQ(got[n - 1] + got[2 * n], 0);
+}
+
+TEST_F(Variants, ZerosDoNotClearAVariantThatMayRound) {
+    constexpr std::size_t n = 4096;
+    const auto halve = engine()
+                           .build(std::string(churn_source) + R"(
+        kernel void halve(global float* out, global const uint* in, uint times, uint plus) {
+            out[get_global_id(0)] = 0.5f * churned(in[get_global_id(0)], times, plus);
+        })")
+                           .kernel("halve");
+    const auto in = engine().buffer<cl_uint>(n);
+    const auto out = engine().buffer<float>(n);
+    const auto launch = [&] { halve(n, out, in, 1, 0); };
+    ASSERT_TRUE(settles(halve, launch));
+    EXPECT_EQ(halve.tuning().variant, "as written");
+    EXPECT_TRUE(mentions(halve.tuning().reason, {"zeros"}));
+    in.fill(3);
+    EXPECT_TRUE(launch_until(halve, launch, [&] { return has_constants(halve); }));
+}
+
 TEST_F(Variants, ADivisorOfZeroIsNeverCompiledIn) {
     constexpr std::size_t n = 4096;
     const auto share = engine()

@@ -49,7 +49,7 @@ struct Tuning {
     std::string variant; ///< What runs, such as "restrict, n = 512, groups of 32", or "as written".
     std::string reason;  ///< Why that is allowed, or why nothing else runs.
     double gain = 1;     ///< How many times as fast it was as the kernel as written.
-    bool settled = false; ///< Whether nothing is left to try.
+    bool settled = false; ///< Whether nothing is left to try, as things stand.
 };
 
 /// A kernel, ready to call from any thread. Each call is checked against its signature.

@@ -52,7 +52,7 @@ struct TuneRequest {
     /// The right results: indices of parameters, from 0, each with a buffer. Without any, all that
     /// the kernel may write is compared with the first configuration that runs.
     std::vector<std::pair<std::size_t, Argument>> expected = {};
-    /// A floating-point number may be off by this share of its own size plus its buffer's mean
+    /// A floating-point number may be off by this share of its own size plus its buffer's usual
     /// size.
     double tolerance = 1e-4;
     BuildOptions options = {}; ///< The macros are defined after these.
