@@ -13,11 +13,13 @@ namespace {
 
 using Takes = Parameter::Kind;
 
-// The type of the entry's parameter. Buffers come as bytes. Local memory keeps its type, by which
+// The type of the entry's parameter. Buffers lose their own. Local memory keeps its type, by which
 // drivers align it.
-std::string type_in_entry(const Parameter& p) {
+std::string type_in_entry(const Parameter& p, const EntryForm& form) {
     switch (p.kind) {
-    case Takes::global: return p.writes ? "__global char*" : "__global const char*";
+    case Takes::global:
+        return fmt::format("__global {}{}*{}", p.writes ? "" : "const ", form.element,
+                           form.restricts ? " __restrict" : "");
     case Takes::constant: return "__constant char*";
     case Takes::local: return (p.spelling.ends_with('*') ? "__local " : "") + p.spelling;
     case Takes::image:
@@ -39,7 +41,7 @@ std::optional<EntryKernel> make_entry(const std::string& symbol, const Signature
     // The driver's spellings are what the source's macros expanded to, and must not expand again.
     std::set<std::string> words{symbol, "void", "ulong"};
     for (const Parameter& p : signature) {
-        const std::string type = type_in_entry(p);
+        const std::string type = type_in_entry(p, form);
         const auto type_words = split(type, " *");
         if (p.kind == Takes::unknown || !std::ranges::all_of(type_words, is_identifier))
             return std::nullopt;
@@ -48,14 +50,13 @@ std::optional<EntryKernel> make_entry(const std::string& symbol, const Signature
                 words.emplace(word);
         const auto constant = form.constants.find(parameters.size());
         const std::string name = fmt::format("clinch_{}", parameters.size());
+        parameters.push_back(fmt::format("{} {}", type, name));
         if (p.kind != Takes::global) {
-            parameters.push_back(fmt::format("{} {}", type, name));
             arguments.push_back(constant != form.constants.end() ? constant->second
                                 : p.kind == Takes::constant      ? "(__constant void*)" + name
                                                                  : name);
             continue;
         }
-        parameters.push_back(fmt::format("{}{} {}", type, form.pointer_qualifiers, name));
         if (!form.offsets) {
             arguments.push_back("(__global void*)" + name);
             continue;

@@ -12,7 +12,8 @@ struct EntryForm {
     // After the kernel's own parameters it takes, for each pointer to global memory, the bytes to
     // add to it.
     bool offsets = false;
-    std::string pointer_qualifiers = {};               // of those pointers
+    bool restricts = false;       // those pointers
+    std::string element = "char"; // that they point to, which must be this if there are offsets
     std::map<std::size_t, std::string> constants = {}; // passed in the place of these parameters
     // It calls the kernel once for each of these, with that text in front of the arguments.
     std::vector<std::string> calls = {""};

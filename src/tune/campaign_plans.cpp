@@ -64,11 +64,11 @@ Leeway Campaign::leeway(const Freedoms& freedoms) const {
         std::erase_if(leeway.constants, [](const Constant& each) { return each.bits <= 1; });
     if (freedoms.may_regroup && situation.range.group[0] == 0) {
         leeway.shapes = shapes_to_try(situation, shared_.kernel, standing().champion.shape,
-                                      item_time_ * standing().champion.code.ids);
+                                      item_time_ * standing().champion.code.ids.count);
         leeway.shape_first = situation.range.fit == Situation::Fit::awkward;
     }
     if (freedoms.may_merge_ids)
-        leeway.ids = ids_to_try(situation, device_, item_time_);
+        leeway.ids = ids_to_try(situation, shared_.kernel, item_time_);
     return leeway;
 }
 

@@ -75,7 +75,8 @@ std::vector<Sides> shapes_to_try(const Situation& situation, const KernelCore& k
     return shapes;
 }
 
-std::vector<unsigned> ids_to_try(const Situation& situation, const Device& device, double time) {
+std::vector<Ids> ids_to_try(const Situation& situation, const KernelCore& kernel, double time) {
+    const Device& device = kernel.module.target.device;
     const bool cpu = device.kind() >= DeviceKind::cpu;
     const std::size_t units = std::max(device.compute_units(), 1U);
     const unsigned outer = situation.outer();
@@ -83,8 +84,16 @@ std::vector<unsigned> ids_to_try(const Situation& situation, const Device& devic
     if (situation.range.has_offset || time * static_cast<double>(units) > light_item ||
         (cpu && outer == 0))
         return {};
-    std::vector<unsigned> ids = outer == 0 ? std::vector{8U, 16U} : std::vector{4U, 8U};
-    std::erase_if(ids, [&](unsigned count) {
+    std::vector<Ids> ids = outer == 0 ? std::vector<Ids>{{8, true}} : std::vector<Ids>{{4}, {8}};
+    // As many as fill a load of 16 bytes.
+    std::size_t smallest = sizeof(cl_uint4);
+    for (const Parameter& p : kernel.signature)
+        smallest = p.kind == Parameter::Kind::global && p.size != 0 ? std::min(smallest, p.size)
+                                                                    : smallest;
+    if (outer == 0 && situation.memory.aligned && smallest <= sizeof(cl_uint))
+        ids.push_back({static_cast<unsigned>(sizeof(cl_uint4) / smallest)});
+    std::erase_if(ids, [&](const Ids& each) {
+        const unsigned count = each.count;
         return volume(situation.range.least) / count < units * (cpu ? cpu_fill : gpu_fill) ||
                situation.range.least[outer] / count < situation.range.group[outer];
     });

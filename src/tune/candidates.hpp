@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tune/situation.hpp"
+#include "tune/variant.hpp"
 
 namespace clinch::inline v1::detail {
 
@@ -12,6 +13,6 @@ Sides starting_shape(const Situation& situation, ProgramCore& program, KernelCor
 // `time` is that of a work-item now, in nanoseconds of the whole device.
 std::vector<Sides> shapes_to_try(const Situation& situation, const KernelCore& kernel,
                                  const Sides& current, double time);
-std::vector<unsigned> ids_to_try(const Situation& situation, const Device& device, double time);
+std::vector<Ids> ids_to_try(const Situation& situation, const KernelCore& kernel, double time);
 
 } // namespace clinch::inline v1::detail

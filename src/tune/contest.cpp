@@ -61,11 +61,11 @@ std::vector<Variant> Contest::untried(std::vector<Variant> variants) const {
 }
 
 // With constants and without: they can do harm, and a launch with other numbers needs the second.
-std::vector<Code> Contest::codes(const Leeway& leeway, unsigned ids) const {
+std::vector<Code> Contest::codes(const Leeway& leeway, Ids ids) const {
     const bool restricts = leeway.may_restrict && !bars_.forbid(restricted);
     Constants constants = leeway.constants;
     // The size of the range only tells merged ids that they are within the kernel's own bounds.
-    if (ids == 1 || constants.size() == 1)
+    if (ids.count == 1 || constants.size() == 1)
         std::erase_if(constants, [](const Constant& c) { return c.index == Constant::outer_size; });
     return {{restricts, std::move(constants), ids}, {restricts, {}, ids}};
 }
@@ -91,12 +91,12 @@ std::vector<Variant> Contest::challengers(const Leeway& leeway) const {
 
     const auto now = std::ranges::find(leeway.ids, champion.code.ids);
     const auto next =
-        champion.code.ids == 1 ? leeway.ids.begin() : now + (now != leeway.ids.end() ? 1 : 0);
+        champion.code.ids.count == 1 ? leeway.ids.begin() : now + (now != leeway.ids.end() ? 1 : 0);
     if (next != leeway.ids.end()) {
         const auto before = codes(leeway, champion.code.ids), after = codes(leeway, *next);
         for (std::size_t i = 0; i < before.size(); ++i)
-            if (champion.code.ids == 1 ? is_promising({before[i], champion.shape})
-                                       : before[i] == champion.code)
+            if (champion.code.ids.count == 1 ? is_promising({before[i], champion.shape})
+                                             : before[i] == champion.code)
                 stages[3].push_back({after[i], champion.shape});
     }
     for (auto& stage : stages)

@@ -29,7 +29,7 @@ struct Leeway {
     bool may_restrict = false;
     Constants constants = {};
     std::vector<Sides> shapes = {}; // the likeliest winners first
-    std::vector<unsigned> ids = {}; // each is tried if the one before has won
+    std::vector<Ids> ids = {};      // each is tried if the one before has won
     bool shape_first = false;       // the first shape all but always wins
 };
 
@@ -79,7 +79,7 @@ private:
     bool is_promising(const Variant& variant) const;
     bool has_lost_clearly(const Sides& shape, bool restricts) const;
     std::vector<Variant> untried(std::vector<Variant> variants) const;
-    std::vector<Code> codes(const Leeway& leeway, unsigned ids) const;
+    std::vector<Code> codes(const Leeway& leeway, Ids ids) const;
     void crown(Variant variant, double pace);
     void depose(double pace, const Constants& steady);
 

@@ -10,10 +10,9 @@
 namespace clinch::inline v1::detail {
 namespace {
 
-// How far apart the ids of one work-item are. In the first dimension, neighbouring work-items must
-// go on reading neighbouring bytes; in the others, neighbouring rows share what they read.
-std::size_t step_of(const Situation& situation, const KernelCore& kernel) {
-    return situation.outer() == 0 ? std::max<std::size_t>(kernel.limits.preferred_multiple, 1) : 1;
+// How far apart the ids of one work-item are.
+std::size_t step_of(const Code& code, const KernelCore& kernel) {
+    return code.ids.interleaved ? std::max<std::size_t>(kernel.limits.preferred_multiple, 1) : 1;
 }
 
 // It stands before the source, out of reach of its macros. A GPU's compiler starts all the loads of
@@ -37,9 +36,15 @@ std::string id_functions(const Code& code, const Situation& situation, const Ker
         "typedef ulong clinch_id_type;\n"
         "#undef get_global_id\n"
         "#define get_global_id(dimension) clinch_global_id(dimension, clinch_id)\n",
-        fmt::arg("outer", situation.outer()), fmt::arg("step", step_of(situation, kernel)),
-        fmt::arg("ids", code.ids), fmt::arg("bounded", bounded),
+        fmt::arg("outer", situation.outer()), fmt::arg("step", step_of(code, kernel)),
+        fmt::arg("ids", code.ids.count), fmt::arg("bounded", bounded),
         fmt::arg("end", size != code.constants.end() ? size->bits : INT32_MAX));
+}
+
+// Such as `#pragma unroll`, which is an error anywhere else.
+bool ends_with_its_block(const std::vector<Token>& directive) {
+    return token_at(directive, 0) == "pragma" && token_at(directive, 1) != "pack" &&
+           token_at(directive, 2) != "EXTENSION";
 }
 
 // Where a piece is narrower than the shape, its groups are as wide as can be, unless each width
@@ -64,19 +69,24 @@ std::string text_for(std::string_view text, const Outline& outline, std::string_
 
     std::string kept;
     std::size_t done = 0;
+    const auto leave_out = [&](std::size_t start, std::size_t end) {
+        kept.append(text, done, start - done);
+        // Lines that are joined within it stay so.
+        for (const char c : text.substr(start, end - start))
+            kept += c == '\n' ? "\\\n" : "";
+        done = end;
+    };
     Lexer lexer(text);
     Token last = no_token;
     for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next()) {
         const std::size_t start = lexer.token_start(), end = lexer.token_end();
         const auto around = unreached.upper_bound(start);
+        const bool is_unreached = around != unreached.end() && around->second <= start;
         if (token.kind == Token::Kind::hash) {
-            lexer.rest_of_directive();
-        } else if (around != unreached.end() && around->second <= start) {
-            kept.append(text, done, start - done);
-            // Lines that are joined within it stay so.
-            for (const char c : text.substr(start, end - start))
-                kept += c == '\n' ? "\\\n" : "";
-            done = end;
+            if (ends_with_its_block(lexer.rest_of_directive()) && is_unreached)
+                leave_out(start, lexer.token_end());
+        } else if (is_unreached) {
+            leave_out(start, end);
         } else if (takes_id && last == kernel && token == "(") {
             kept.append(text, done, end - done).append("clinch_id_type clinch_id, ");
             done = end;
@@ -88,29 +98,28 @@ std::string text_for(std::string_view text, const Outline& outline, std::string_
 
 std::optional<EntryKernel> source_of(const Code& code, const Situation& situation,
                                      const KernelCore& kernel, const Outline& outline) {
-    EntryForm form{.prefix = "clinch_variant_", .offsets = situation.memory.by_entry};
-    if (code.restricts)
-        form.pointer_qualifiers = " __restrict";
-    // With it, a GPU's compiler can load neighbouring elements at once.
+    const bool merges = code.ids.count != 1;
+    EntryForm form{.prefix = "clinch_variant_",
+                   .offsets = situation.memory.by_entry,
+                   .restricts = code.restricts};
+    // From the type, NVIDIA's compiler learns that it may load neighbouring elements at once.
     if (situation.memory.aligned && kernel.module.target.device.kind() < DeviceKind::cpu)
-        form.pointer_qualifiers += " CLINCH_ALIGNED";
+        form.element = "uint4";
     for (const Constant& constant : code.constants)
         if (constant.index != Constant::outer_size)
             form.constants[constant.index] =
                 literal(builtin_type(kernel.signature[constant.index].base, 1), &constant.bits);
-    if (code.ids != 1) {
+    if (merges) {
         form.calls.clear();
-        for (unsigned nth = 0; nth < code.ids; ++nth)
+        for (unsigned nth = 0; nth < code.ids.count; ++nth)
             form.calls.push_back(fmt::format("clinch_nth_id({}), ", nth));
     }
     auto entry = make_entry(kernel.module.symbol_of(kernel.name), kernel.signature,
                             kernel.limits.required_group, form);
     if (entry)
         entry->text = fmt::format(
-            "{}{}\n#line 1 \"<variant>\"\n#define CLINCH_ALIGNED "
-            "__attribute__((__align_value__(16)))\n{}",
-            code.ids != 1 ? id_functions(code, situation, kernel) : "",
-            text_for(kernel.module.unit()->text, outline, kernel.name, code.ids != 1), entry->text);
+            "{}{}\n#line 1 \"<variant>\"\n{}", merges ? id_functions(code, situation, kernel) : "",
+            text_for(kernel.module.unit()->text, outline, kernel.name, merges), entry->text);
     return entry;
 }
 
@@ -119,7 +128,7 @@ Route route_of(const Variant& variant, KernelCore* twin, const Situation& situat
     const KernelCore& kernel = work.instance->core;
     const Device& device = kernel.module.target.device;
     const Grid& whole = work.grid;
-    const unsigned ids = variant.code.ids, outer = situation.outer();
+    const unsigned ids = variant.code.ids.count, outer = situation.outer();
     const bool given = whole.group[0] != 0;
     // In an uneven range, the driver's own groups would leave some of the twin's work-items outside
     // of vectors.
@@ -135,7 +144,7 @@ Route route_of(const Variant& variant, KernelCore* twin, const Situation& situat
     Sides block = shape[0] != 0 ? shape : Sides{1, 1, 1};
     if (ids != 1)
         block[outer] =
-            ids * std::lcm((shape[0] != 0 ? shape : usual)[outer], step_of(situation, kernel));
+            ids * std::lcm((shape[0] != 0 ? shape : usual)[outer], step_of(variant.code, kernel));
     Route route;
     const Pieces pieces(whole, block, Pieces::Rest::last);
     for (Grid piece : pieces.grids()) {
@@ -163,8 +172,8 @@ std::string name_of(const Variant& variant, const Situation& situation, const Ke
                 with_value(kernel.signature[constant.index].base, &constant.bits, [&](auto number) {
                     return fmt::format("{} = {}", kernel.signature[constant.index].name, +number);
                 }));
-    if (variant.code.ids != 1)
-        parts.push_back(fmt::format("{} ids to a work-item", variant.code.ids));
+    if (variant.code.ids.count != 1)
+        parts.push_back(fmt::format("{} ids to a work-item", variant.code.ids.count));
     if (variant.shape[0] != 0)
         parts.push_back("groups of " + spell(variant.shape, situation.range.dimensions));
     return parts.empty() ? "as written" : fmt::format("{}", fmt::join(parts, ", "));
@@ -176,7 +185,7 @@ std::string grounds_for(const Variant& variant) {
         grounds.emplace_back("its buffers do not overlap");
     if (!variant.code.constants.empty())
         grounds.emplace_back("those arguments stay the same");
-    if (variant.code.ids != 1 || variant.shape[0] != 0)
+    if (variant.code.ids.count != 1 || variant.shape[0] != 0)
         grounds.emplace_back("it cannot see its groups");
     return fmt::format("{}", fmt::join(grounds, ", "));
 }

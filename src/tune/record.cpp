@@ -7,6 +7,7 @@
 namespace clinch::inline v1::detail {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Constant, index, bits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ids, count, interleaved)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Code, restricts, constants, ids)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, code, shape)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bars, sets, shapes)

@@ -23,11 +23,21 @@ struct Constant {
 
 using Constants = std::vector<Constant>; // sorted
 
+// The ids that one work-item runs, along the outer dimension.
+struct Ids {
+    unsigned count = 1;
+    // With those of its neighbours, so that they still read neighbouring bytes in each turn. Else
+    // they follow one another, and may share what they read or read it at once.
+    bool interleaved = false;
+
+    auto operator<=>(const Ids&) const = default;
+};
+
 // What is compiled.
 struct Code {
     bool restricts = false; // it takes the buffers not to overlap
     Constants constants = {};
-    unsigned ids = 1; // that each work-item runs, along the outer dimension
+    Ids ids = {};
 
     bool is_original() const { return *this == Code(); }
     auto operator<=>(const Code&) const = default;
@@ -50,7 +60,7 @@ inline unsigned traits_beyond(const Variant& variant, const Variant& other) {
            (!code.constants.empty() && code.constants != other.code.constants
                 ? unsigned{specialised}
                 : 0) |
-           (code.ids != 1 && code.ids != other.code.ids ? unsigned{merged} : 0) |
+           (code.ids.count != 1 && code.ids != other.code.ids ? unsigned{merged} : 0) |
            (variant.shape != other.shape ? unsigned{regrouped} : 0);
 }
 

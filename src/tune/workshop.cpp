@@ -141,7 +141,7 @@ void Workshop::order_groundwork(const std::shared_ptr<ProgramCore>& program) {
 
 Workshop::Recipe Workshop::recipe_of(const Code& code, const Situation& situation) {
     return {code, situation.memory.by_entry, situation.memory.aligned,
-            code.ids != 1 ? situation.outer() : 0};
+            code.ids.count != 1 ? situation.outer() : 0};
 }
 
 Order<Twin> Workshop::find(const Code& code, const Situation& situation) const {
@@ -165,8 +165,9 @@ Order<Twin> Workshop::order(const Code& code, const Situation& situation,
         const auto [ignored, by_entry, aligned, outer] = recipe_of(code, situation);
         const Key slot =
             owner.module.key.with(kernel.name)
-                .with(fmt::format("twin {} {} {} {} {} {}", code.restricts, code.ids, by_entry,
-                                  aligned, outer, code.constants.empty() ? "" : situation.name()));
+                .with(fmt::format("twin {} {} {} {} {} {} {}", code.restricts, code.ids.count,
+                                  code.ids.interleaved, by_entry, aligned, outer,
+                                  code.constants.empty() ? "" : situation.name()));
         Twin twin =
             build_twin(kernel, std::move(*source), owner.module.unit()->flags + " -w", slot);
         if (twin.kernel && !can_stand_in(*twin.kernel, kernel))

@@ -17,7 +17,10 @@ namespace {
 constexpr const char* count_source = R"(
 #define X get_global_id(0)
 typedef int number;
-kernel void unrelated(global int* d) { local int tile[4]; tile[get_local_id(0)] = d[0]; }
+kernel void unrelated(global int* d) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) d[i] = get_local_id(0);
+}
 number twice(number x) { return 2 * x; }
 kernel void count(global number hits[], constant int* one, global const int* base, const int width,
                   char low, long
@@ -61,11 +64,12 @@ TEST_F(Forms, EachRunsEveryIdOnceWithTheRightArguments) {
         std::size_t width, height = 1, offset = 0;
     };
     for (const auto& [variant, range, width, height, offset] : {
-             Case{{{true, numbers, 8}, {32, 1, 1}}, Range(2503), 2500},
-             Case{{{true, {}, 4}}, Range(4096 + 96).local(32), 4190},
-             Case{{{true, {}, 4}}, Range(4096 + 33), 4100},
-             Case{{{true, {}, 4}, {8, 2, 1}}, Range(21, 37), 20, 37},
-             Case{{{true, {}, 4}}, Range(24, 18).local(8, 2), 24, 18},
+             Case{{{true, numbers, {8, true}}, {32, 1, 1}}, Range(2503), 2500},
+             Case{{{true, numbers, {16}}}, Range(8192 + 64), 8200},
+             Case{{{true, {}, {4, true}}}, Range(4096 + 96).local(32), 4190},
+             Case{{{true, {}, {4, true}}}, Range(4096 + 33), 4100},
+             Case{{{true, {}, {4}}, {8, 2, 1}}, Range(21, 37), 20, 37},
+             Case{{{true, {}, {4}}}, Range(24, 18).local(8, 2), 24, 18},
              Case{{{true, {{3, 0}}}, {16, 1, 1}}, Range(100), 100, 1, 3},
          }) {
         const std::size_t n = width * height;
@@ -76,7 +80,7 @@ TEST_F(Forms, EachRunsEveryIdOnceWithTheRightArguments) {
                               {hits.slice(offset, n), one, engine().upload(base).slice(offset, n),
                                width, -3, std::int64_t{5} << 40},
                               workshop));
-        constexpr int line = 12;
+        constexpr int line = 15;
         std::vector<int> expected(n + offset + 1);
         for (std::size_t i = offset; i < n + offset; ++i)
             expected[i] = 2 + base[i] - 3 + 5 + line;
