@@ -11,7 +11,7 @@ constexpr double rout = 0.75;       // in one
 constexpr double clear_win = 0.9;   // for a variant to be fallen back on
 constexpr double defended = 0.98;   // a champion keeps its place
 constexpr double promising = 1.15;  // it may yet win in another shape
-constexpr double hopeless = 1.5;    // a shape is not tried again with similar code
+constexpr double hopeless = 1.5;    // nothing like it is tried
 constexpr double generality = 1.02; // one without constants is preferred
 constexpr unsigned close_trials = 3;
 constexpr std::size_t most_variants = 48;
@@ -29,10 +29,10 @@ bool Contest::is_sound(const Variant& variant) const {
     return !is_barred(variant) && (known == standing.paces.end() || known->second != failed);
 }
 
-bool Contest::is_promising(const Variant& variant) const {
+bool Contest::is_within(const Variant& variant, double share) const {
     const auto known = standing.paces.find(variant);
     return variant == standing.champion ||
-           (known != standing.paces.end() && known->second <= promising * standing.pace &&
+           (known != standing.paces.end() && known->second <= share * standing.pace &&
             !is_barred(variant));
 }
 
@@ -82,7 +82,7 @@ std::vector<Variant> Contest::challengers(const Leeway& leeway) const {
     Code for_shapes = champion.code;
     for (const Code& code : codes(leeway, champion.code.ids)) {
         stages[1].push_back({code, champion.shape});
-        if (champion.code.is_original() && is_promising(stages[1].back()))
+        if (champion.code.is_original() && is_within(stages[1].back(), promising))
             for_shapes = code;
     }
     for (const Sides& shape : leeway.shapes)
@@ -95,8 +95,10 @@ std::vector<Variant> Contest::challengers(const Leeway& leeway) const {
     if (next != leeway.ids.end()) {
         const auto before = codes(leeway, champion.code.ids), after = codes(leeway, *next);
         for (std::size_t i = 0; i < before.size(); ++i)
-            if (champion.code.ids.count == 1 ? is_promising({before[i], champion.shape})
-                                             : before[i] == champion.code)
+            if (champion.code.ids.count == 1
+                    ? is_within({before[i], champion.shape},
+                                before[i].constants.empty() ? hopeless : promising)
+                    : before[i] == champion.code)
                 stages[3].push_back({after[i], champion.shape});
     }
     for (auto& stage : stages)

@@ -75,8 +75,8 @@ private:
     };
 
     bool is_barred(const Variant& variant) const;
-    bool is_sound(const Variant& variant) const; // neither barred nor struck
-    bool is_promising(const Variant& variant) const;
+    bool is_sound(const Variant& variant) const;                // neither barred nor struck
+    bool is_within(const Variant& variant, double share) const; // of the champion's time
     bool has_lost_clearly(const Sides& shape, bool restricts) const;
     std::vector<Variant> untried(std::vector<Variant> variants) const;
     std::vector<Code> codes(const Leeway& leeway, Ids ids) const;
