@@ -10,7 +10,7 @@ namespace clinch::inline v1::detail {
 namespace {
 
 // Clinch's algorithms define this.
-constexpr std::string_view promise = "CLINCH_ACCESSES_BY_ELEMENTS";
+constexpr std::string_view by_elements = "CLINCH_ACCESSES_BY_ELEMENTS";
 
 // Whether the word makes a type, or an alignment, that no built-in type's name tells.
 bool makes_a_type(std::string_view word) {
@@ -82,7 +82,7 @@ std::size_t alignment_needed(std::string_view kernel, const Signature& signature
                              const Unit* source) {
     if (source == nullptr)
         return widest_alignment;
-    if (contains(source->text, promise))
+    if (contains(source->text, by_elements))
         return that_of_the_elements;
     std::size_t needed = 1;
     for (const Parameter& p : signature)

@@ -141,7 +141,7 @@ void note_uses(Lane& lane, const Command& command, const EventPointer& event, Ch
     }
 }
 
-void follow(const EventPointer& event, const EventPointer& earlier, bool shares_failure) {
+void put_behind(const EventPointer& event, const EventPointer& earlier, bool shares_failure) {
     event->follows.push_back({earlier, shares_failure});
     if (earlier->held()) {
         earlier->followers.push_back(event);
@@ -161,7 +161,7 @@ void follow_uses(Lane& lane, const Command& command, const EventPointer& event, 
             const EventPointer earlier = event_after(entry, chores);
             const bool may_spoil = entry.event ? !earlier->failure || spoils(entry)
                                                : earlier == entry.lane->checkpoint;
-            follow(event, earlier, entry.claim.writes && may_spoil && !command.essential);
+            put_behind(event, earlier, entry.claim.writes && may_spoil && !command.essential);
         }
     }
 }
@@ -169,12 +169,12 @@ void follow_uses(Lane& lane, const Command& command, const EventPointer& event, 
 // Puts the event among the lane's held commands, or makes it ready.
 void line_up(Lane& lane, const Command& command, const EventPointer& event, Chores& chores) {
     if (lane.barrier && !command.passes_held)
-        follow(event, lane.barrier, !command.essential);
+        put_behind(event, lane.barrier, !command.essential);
     if ((lane.in_order && !command.passes_held) || command.role == Role::marker ||
         command.role == Role::barrier) {
         for (const EventPointer& earlier : lane.held)
             if (earlier->held())
-                follow(event, earlier, false);
+                put_behind(event, earlier, false);
         std::ranges::move(lane.held, std::back_inserter(chores.dropped));
         lane.held.clear();
     }
@@ -390,7 +390,7 @@ EventPointer submit(Lane& lane, Command&& command) {
             command.own_work(command);
         event = new_event(lane, command, recorded);
         for (const EventPointer& named : command.after)
-            follow(event, named, true);
+            put_behind(event, named, true);
         follow_uses(lane, command, event, chores);
         note_uses(lane, command, event, chores);
         line_up(lane, command, event, chores);

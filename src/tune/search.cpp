@@ -102,7 +102,7 @@ std::vector<Search::Point> Search::best(std::size_t count) const {
     for (const auto& [point, time] : times_)
         if (time)
             timed.push_back(point);
-    std::ranges::stable_sort(timed, {}, [&](Point point) { return *times_.at(point); });
+    std::ranges::sort(timed, {}, [&](Point point) { return std::pair(*times_.at(point), point); });
     timed.resize(std::min(count, timed.size()));
     return timed;
 }

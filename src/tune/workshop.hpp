@@ -33,8 +33,8 @@ public:
 
     bool is_placed() const { return result_.valid(); }
     // Null if it is not there by then.
-    const T* get(std::chrono::nanoseconds patience = {}) const {
-        return is_placed() && result_.wait_for(patience) == std::future_status::ready
+    const T* get(std::chrono::nanoseconds longest = {}) const {
+        return is_placed() && result_.wait_for(longest) == std::future_status::ready
                    ? &result_.get()
                    : nullptr;
     }

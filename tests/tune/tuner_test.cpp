@@ -313,6 +313,7 @@ TEST(FakeTuner, ThreadsShareOneTuning) {
     {
         const Toiler shared;
         std::vector<std::jthread> threads;
+        threads.reserve(3);
         for (int thread = 0; thread < 3; ++thread)
             threads.emplace_back([&] {
                 Toiler own = shared;
