@@ -294,8 +294,9 @@ private:
             if (!works[who])
                 continue;
             time(who, 2);
-            while (who == 0 && tuned && !tuned.tuning().settled)
-                time(who, 16);
+            // A kernel that is far shorter than its launch earns its trials slowly.
+            for (double spent = 0; who == 0 && tuned && !tuned.tuning().settled && spent < 5;)
+                spent += 16 * time(who, 16);
             calls[who] = std::clamp(static_cast<int>(batch_seconds / time(who, 2)), 1, 2000);
             expect(right(static_cast<int>(who)), name);
         }
