@@ -63,6 +63,7 @@ Device describe(cl_device_id raw, const PlatformState& platform, std::string id,
     get(extensions, CL_DEVICE_EXTENSIONS, false);
     s.unified_memory = (s.type & CL_DEVICE_TYPE_CPU) != 0;
     get(s.unified_memory, CL_DEVICE_HOST_UNIFIED_MEMORY, false);
+    get(s.timer_resolution, CL_DEVICE_PROFILING_TIMER_RESOLUTION, false);
     s.alignment = std::max<std::size_t>(s.alignment / 8, 1);
     s.extensions = {extensions.begin(), extensions.end()};
     s.version = Version::parse(version);

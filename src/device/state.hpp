@@ -32,6 +32,7 @@ struct DeviceState {
     std::array<std::size_t, 3> max_sides{};
     std::uint64_t global_memory = 0, max_allocation = 0, local_memory = 0;
     bool unified_memory = false;
+    std::size_t timer_resolution = 1;
 };
 
 inline const Habits& habits_of(const Device& device) { return state_of(device).platform->habits; }

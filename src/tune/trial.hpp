@@ -15,9 +15,7 @@ extern const char* const comparison_source;
 inline constexpr const char* comparison_name = "clinch_compare";
 
 // Whether its events' times mean anything. Those of rusticl 22.3 are made up.
-inline bool has_clock(const Device& device) {
-    return device.try_info<CL_DEVICE_PROFILING_TIMER_RESOLUTION>() != 0U;
-}
+inline bool has_clock(const Device& device) { return state_of(device).timer_resolution != 0; }
 
 // How one entrant did.
 struct Run {

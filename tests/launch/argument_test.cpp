@@ -216,12 +216,11 @@ TEST(FakeCalls, APlainLaunchMakesNoEventAndSetsOnlyWhatChanged) {
     const clinch::Engine engine;
     const auto k = engine.build("kernel void k(global int* a, int b) {}").kernel("k");
     const auto data = engine.buffer<int>(1);
-    k(1000, data, 0);
     const auto before = fake_count("*");
-    for (int i = 1; i < 10; ++i)
+    for (int i = 0; i < 10; ++i)
         k(1000, data, i);
     EXPECT_EQ(fake_count("clSetKernelArg"), 11);
-    EXPECT_EQ(fake_count("*") - before, 18);
+    EXPECT_EQ(fake_count("*") - before, 21);
     EXPECT_ERROR(ArgumentError, k(Range(512).local(512), data, 0), "512 work-items",
                  "this kernel allows 256");
 }
