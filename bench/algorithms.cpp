@@ -1,8 +1,6 @@
 // The algorithms beside Boost.Compute's, in turns on one queue and the same buffers. Each row has
 // the medians of both, by the host's clock around finished work. A wrong result fails the run.
-#define CL_TARGET_OPENCL_VERSION 120
-
-#include <clinch/algorithm.hpp>
+#include "contest.hpp"
 
 #include <benchmark/benchmark.h>
 #include <boost/compute/algorithm/copy_if.hpp>
@@ -16,47 +14,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
-#include <functional>
+#include <cstring>
 #include <numeric>
-#include <random>
 
 namespace {
 
-namespace compute = boost::compute;
-using clinch::Buffer;
-using clinch::Engine;
-using std::vector;
-
-// The same work for both libraries. `reset` is not timed.
-struct Contest {
-    std::function<void()> reset, clinch;
-    std::function<void(compute::command_queue&)> boost;
-    std::function<bool()> right;
-};
-using Maker = std::function<Contest(const Engine&, std::size_t)>;
-
-// Boost.Compute's view of a buffer.
-template <class T>
-struct Peer {
-    explicit Peer(const Buffer<T>& buffer) : memory(buffer.native()), size(buffer.size()) {}
-    auto begin() const { return compute::make_buffer_iterator<T>(memory, 0); }
-    auto end() const { return compute::make_buffer_iterator<T>(memory, size); }
-
-    compute::buffer memory;
-    std::size_t size;
-};
-
-// Floating-point numbers are whole, and from -`most` to `most`, so that small ones add up exactly.
-template <class T>
-vector<T> random_data(std::size_t n, long long most = 50) {
-    std::mt19937_64 random(n);
-    std::uniform_int_distribution<long long> whole(-most, most);
-    vector<T> data(n);
-    for (T& each : data)
-        each = std::is_integral_v<T> ? static_cast<T>(random()) : static_cast<T>(whole(random));
-    return data;
-}
+using namespace bench;
 
 // Boost.Compute adds in the type of the elements, so only the low bits of a sum are compared.
 template <class T>
@@ -231,8 +196,17 @@ class Table : public benchmark::BenchmarkReporter {
                         (run.run_name.function_name + ' ' + run.aggregate_name).c_str(),
                         run.counters.at("clinch_ms").value, run.counters.at("boost_ms").value,
                         run.counters.at("speedup").value);
+        for (const Run& run : runs)
+            logarithms_.push_back(std::log(run.counters.at("speedup").value));
         std::fflush(stdout);
     }
+    void Finalize() override { // NOLINT(readability-*)
+        const double all = std::accumulate(logarithms_.begin(), logarithms_.end(), 0.0);
+        std::printf("%-64s %7.2fx\n", "geometric mean",
+                    std::exp(all / static_cast<double>(logarithms_.size())));
+    }
+
+    vector<double> logarithms_;
 };
 
 void add(const std::string& name, int iterations, std::function<void(benchmark::State&)> work) {
@@ -276,9 +250,7 @@ int main(int argc, char** argv) try {
         contests.insert(contests.end(), {{"reduce/double", reduction<double>},
                                          {"inclusive_scan/double", scanning<double, true>},
                                          {"sort/double", sorting<double>}});
-    vector<std::size_t> lengths{1'000, 30'000, 300'000, 1 << 20, 1 << 22};
-    if (engine.device().kind() == clinch::DeviceKind::discrete_gpu)
-        lengths.push_back(1 << 26);
+    const std::array<std::size_t, 6> lengths{1'000, 30'000, 300'000, 1 << 20, 1 << 22, 1 << 26};
 
     // These come first, and each has a context of its own. The caches on disk count unless they are
     // turned off, as docs/algorithms.md shows.
@@ -288,12 +260,14 @@ int main(int argc, char** argv) try {
                 const Engine fresh(engine.device());
                 compete(state, fresh, contest(fresh, 1 << 20), true);
             });
-    for (const auto& [name, make] : contests)
+    auto all = contests;
+    std::ranges::copy(derived_contests(), std::back_inserter(all));
+    for (const auto& [name, make] : all)
         for (const std::size_t n : lengths)
             add(name + '/' + std::to_string(n),
-                n < 1 << 20                ? 51
-                : name.starts_with("sort") ? 5
-                                           : 21,
+                n < 1 << 20                               ? 51
+                : name.starts_with("sort") || n > 1 << 22 ? 5
+                                                          : 21,
                 [&, n, &contest = make](benchmark::State& state) {
                     compete(state, engine, contest(engine, n), false);
                 });

@@ -22,7 +22,8 @@ install_packages() {
 library_packages=(g++ cmake ninja-build opencl-c-headers ocl-icd-libopencl1 libfmt-dev
                   nlohmann-json3-dev libxxhash-dev libcli11-dev libpng-dev)
 peer_packages=(ocl-icd-opencl-dev opencl-clhpp-headers)
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libclblast-dev libvkfft-dev clinfo "${peer_packages[@]}")
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libclblast-dev libvkfft-dev
+               librandom123-dev clinfo "${peer_packages[@]}")
 
 # Configures and builds a preset. Arguments that start with -D go to CMake; the rest are targets.
 build() {

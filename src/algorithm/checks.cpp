@@ -1,65 +1,74 @@
 #include "algorithm/checks.hpp"
 
-#include "driver/fail.hpp"
+#include <fmt/format.h>
 
 namespace clinch::inline v1::detail::algorithm {
 
-void check_length(std::string_view name, const Array& in, Caller caller) {
-    if (in.size() > algorithm_limit)
-        refuse(CL_INVALID_BUFFER_SIZE, caller,
-               "{} takes at most {} elements, got {}; work on slices of the buffer", name,
-               algorithm_limit, in.size());
+void Call::refuse(cl_int code, std::string_view why) const {
+    throw ArgumentError(code, fmt::format("{}: {}", name, why), caller);
 }
 
-void check_same_length(std::string_view name, const Array& first, const Array& second,
-                       Caller caller) {
-    if (first.size() != second.size())
-        refuse(CL_INVALID_BUFFER_SIZE, caller,
-               "{} needs two buffers of one length, got {} and {} elements", name, first.size(),
-               second.size());
+const Node& Call::accept(const Tree& tree) const {
+    if (tree->kind == Kind::refusal)
+        refuse(tree->error, tree->text);
+    return *tree;
 }
 
-void check_room(std::string_view name, std::size_t count, const Array& out, Caller caller) {
-    if (out.size() < count)
-        refuse(CL_INVALID_BUFFER_SIZE, caller, "{} has {} results, and the output has room for {}",
-               name, count, out.size());
+void Call::check_length(std::size_t& length, std::size_t other) const {
+    const auto common = common_length(length, other);
+    if (!common)
+        refuse(CL_INVALID_BUFFER_SIZE, length_mismatch(length, other));
+    if (*common != no_length && *common > algorithm_limit)
+        accept(index_of(*common));
+    length = *common;
 }
 
-void check_readable(std::string_view name, std::string_view role, const Array& array,
-                    Caller caller) {
-    if (array.bytes.access() == Access::write_only)
-        refuse(CL_INVALID_MEM_OBJECT, caller,
-               "{} reads its {}, and got a write_only buffer; make it Access::read_write", name,
-               role);
+std::size_t Call::length(std::initializer_list<Tree> trees, std::size_t known) const {
+    check_length(known, no_length);
+    for (const Tree& tree : trees)
+        check_length(known, accept(tree).length);
+    return known == no_length ? 1 : known;
 }
 
-void check_writable(std::string_view name, std::string_view role, const Array& array,
-                    Caller caller) {
-    if (array.bytes.access() == Access::read_only)
-        refuse(CL_INVALID_MEM_OBJECT, caller,
-               "{} writes its {}, and got a read_only buffer; make it Access::read_write", name,
-               role);
+RawBuffer Call::room(const RawBuffer& out, std::size_t count, const TypeInfo& type) const {
+    const std::size_t size = out.bytes() / type.size;
+    if (size < count)
+        refuse(CL_INVALID_BUFFER_SIZE,
+               fmt::format("there are {} results, and the output has room for {}", count, size));
+    return size == count ? out : out.slice(0, {count, type.size}, caller);
 }
 
-void check_type(std::string_view name, const Array& in, Caller caller) {
-    const Device& device = in.bytes.queue(caller).device();
-    if ((in.type->base == Base::f64 && !device.has_fp64()) ||
-        (in.type->base == Base::f16 && !device.has_fp16()))
-        refuse(CL_INVALID_OPERATION, caller, "{}: {} does not compute with {}", name, device.name(),
-               in.type->name);
-}
-
-bool in_place(std::string_view name, const Array& first, const Array& second, Caller caller) {
-    const auto shift = first.bytes.overlap(second.bytes);
-    if (shift && first.type->size != second.type->size)
-        refuse(CL_MEM_COPY_OVERLAP, caller, "{} in place needs elements of one size, got {} and {}",
-               name, first.type->name, second.type->name);
-    if (shift && *shift != 0)
+void Call::check_readable(const RawBuffer& buffer, std::string_view role) const {
+    if (buffer.access() == Access::write_only)
         refuse(
-            CL_MEM_COPY_OVERLAP, caller,
-            "{} got two buffers that overlap, {} bytes apart; give the same one or separate ones",
-            name, std::abs(*shift));
-    return shift.has_value();
+            CL_INVALID_MEM_OBJECT,
+            fmt::format("it reads its {}, and got a write_only buffer; make it Access::read_write",
+                        role));
+}
+
+void Call::check_writable(const RawBuffer& buffer, std::string_view role) const {
+    if (buffer.access() == Access::read_only)
+        refuse(
+            CL_INVALID_MEM_OBJECT,
+            fmt::format("it writes its {}, and got a read_only buffer; make it Access::read_write",
+                        role));
+}
+
+void Call::check_context(const RawBuffer& buffer, const Queue& queue) const {
+    if (buffer.bytes() != 0 && buffer.queue(caller).context() != queue.context())
+        refuse(CL_INVALID_CONTEXT,
+               "the buffers are of different contexts; copy_to moves data between engines");
+}
+
+Queue Call::queue(std::initializer_list<Tree> trees) const {
+    for (const Tree& tree : trees)
+        if (tree->queue != nullptr)
+            return *tree->queue;
+    return Engine::shared(caller).queue();
+}
+
+std::size_t length_of(const Tree& tree, std::string_view name, Caller caller) {
+    return Call{name, caller}.length({tree});
 }
 
 } // namespace clinch::inline v1::detail::algorithm

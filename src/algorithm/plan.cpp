@@ -1,82 +1,124 @@
 #include "algorithm/plan.hpp"
 
-#include "algorithm/expression.hpp"
+#include "algorithm/writer.hpp"
 #include "driver/fail.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace clinch::inline v1::detail::algorithm {
 namespace {
 
-Method method_for(const Device& device, Caller caller) {
+// From this generation on, a work-item that waits cannot starve the one that it waits for.
+bool has_independent_warps(const Device& device) {
+    constexpr cl_uint volta = 7;
+    if (device.kind() >= DeviceKind::cpu)
+        return false;
+    // Asking takes a tenth of a short call. The handle of a GPU is never another's.
+    thread_local std::pair<cl_device_id, bool> last;
+    if (last.first != device.native())
+        last = {device.native(),
+                device.has_extension("cl_nv_device_attribute_query") &&
+                    device.has_extension("cl_nv_compiler_options") &&
+                    device.try_info<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>().value_or(0) >= volta};
+    return last.second;
+}
+
+Method method_for(const Device& device, const Plan::Request& request, Caller caller) {
     static const std::string wanted = lower(environment("CLINCH_ALGORITHMS"));
     if (!wanted.empty() && wanted != "serial" && wanted != "groups")
         refuse(CL_INVALID_VALUE, caller, "CLINCH_ALGORITHMS is '{}'; it may be serial or groups",
                wanted);
-    constexpr std::uint64_t needed_local_memory = 32 << 10;
+    const bool folds =
+        request.primitive == Primitive::reduce || request.primitive == Primitive::scan;
     if (wanted == "serial" || (wanted.empty() && device.kind() == DeviceKind::cpu) ||
         device.max_work_item_sizes()[0] < usual_group ||
-        device.max_work_group_size() < usual_group || device.local_memory() < needed_local_memory)
+        device.max_work_group_size() < usual_group || device.local_memory() < least_local_memory ||
+        (folds && request.burden.size > largest_in_a_tile))
         return Method::serial;
-    // From this generation on, a work-item that waits cannot starve the one that it waits for.
-    constexpr cl_uint volta = 7;
-    if (wanted.empty() && device.has_extension("cl_nv_device_attribute_query") &&
-        device.has_extension("cl_nv_compiler_options") &&
-        device.try_info<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>().value_or(0) >= volta)
-        return Method::warps;
-    return Method::groups;
+    return wanted.empty() && has_independent_warps(device) ? Method::warps : Method::groups;
 }
 
 } // namespace
 
-Plan::Plan(const Array& first, Caller caller)
-    : engine_(first.bytes.queue(caller)), caller_(caller),
-      method_(method_for(engine_.device(), caller)), length_(first.size()) {}
-
-Program Plan::build(const Embedded& serial, const Embedded& groups, Shape shape,
-                    Prelude prelude) const {
-    check_loops(prelude.text, engine_.device(), caller_);
-    const auto scanned =
-        short_spans() ? fmt::format("(get_num_groups(0) > {})", few_short_spans) : "false";
-    BuildOptions& options = prelude.types;
-    options.preamble(
-        fmt::format("{}#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}\n"
-                    "#define SCANNED {}",
-                    prelude.text, method_ == Method::warps, shape.group, shape.rows, shape.width,
-                    scanned),
-        caller_);
-    // Some drivers print the number of warnings.
-    options.flag("-w", caller_);
-    const Embedded& files = method_ == Method::serial ? serial : groups;
-    return engine_.build(files.source(files.files.front().name, caller_), options, caller_);
+Plan::Plan(const Recipe& recipe, const Request& request, std::initializer_list<Macro> macros)
+    : recipe_(recipe), short_spans_(recipe.queue.device().kind() == DeviceKind::software),
+      method_(method_for(recipe.queue.device(), request, recipe.call.caller)) {
+    build(request, macros);
+    // NVIDIA runs larger groups than it reports, so warps are not asked.
+    if (method_ == Method::groups && !fits_device()) {
+        method_ = Method::serial;
+        build(request, macros);
+    }
 }
 
-Kernel Plan::kernel(const Program& program, std::string_view name) {
-    Kernel kernel = program.kernel(name, caller_).as_written();
-    // NVIDIA runs larger groups than it reports.
-    if (method_ == Method::groups)
-        too_large_ |= kernel.limits().max_group_size < kernel.limits().required_group[0];
-    return kernel;
+void Plan::build(const Request& request, std::initializer_list<Macro> macros) {
+    const Caller caller = recipe_.call.caller;
+    const Embedded& files = method_ == Method::serial ? request.serial : request.groups;
+    shape_ = shape_for(request.primitive, method_, request.burden, request.length);
+    const auto make = [&] {
+        BuildOptions options = write_recipe(recipe_, method_, shape_.width);
+        for (const Macro& macro : macros)
+            options.define(macro.name,
+                           macro.text.empty() ? std::to_string(macro.number) : macro.text, caller);
+        options.preamble(
+            fmt::format("#define WARPS {:d}\n#define GROUP {}\n#define ROWS {}\n#define WIDTH {}\n"
+                        "#define LIGHT {:d}\n#define SHORT_SPANS {:d}\n#define FEW_SPANS "
+                        "{}\n#define CHAIN {}",
+                        method_ == Method::warps, shape_.group, shape_.rows, shape_.width,
+                        request.burden.weight <= heaviest_unrolled, short_spans_, few_short_spans,
+                        chain_length),
+            caller);
+        // Some drivers print the number of warnings.
+        options.flag("-w", caller);
+        return Engine(recipe_.queue)
+            .build(files.source(files.files.front().name, caller), options, caller);
+    };
+    std::string key;
+    key.reserve(recipe_.key.size() + 256);
+    extend(key, &files, method_, shape_.group, shape_.rows, shape_.width);
+    for (const Macro& macro : macros) {
+        extend(key, macro.number, macro.text.size());
+        key += macro.text;
+    }
+    program_ = Program::remembered(recipe_.queue, key += recipe_.key, std::ref(make), caller);
 }
 
-Spans Plan::split(std::size_t n, Shape shape) const {
-    const std::size_t units = std::max(engine_.device().compute_units(), 1U);
+bool Plan::fits_device() const {
+    return std::ranges::all_of(program_.kernel_names(), [&](const std::string& name) {
+        return program_.kernel(name, recipe_.call.caller).limits().max_group_size >= shape_.group;
+    });
+}
+
+Spans Plan::split(std::size_t n, const Shape& shape, std::size_t most) const {
+    const std::size_t units = std::max(recipe_.queue.device().compute_units(), 1U);
     const std::size_t wanted =
         method_ == Method::serial
             ? std::clamp<std::size_t>(n / divide_up(least_bytes_for_a_core, shape.cost), 1, units)
-            : wanted_groups(units);
-    const std::size_t tiles = divide_up(divide_up(n, wanted), shape.tile());
+            : groups_for_a_unit * units;
+    const std::size_t tiles = divide_up(divide_up(n, std::min(wanted, most)), shape.tile());
     const std::size_t length =
-        (short_spans() ? std::min(tiles, short_span_tiles) : tiles) * shape.tile();
+        (short_spans_ ? std::min(tiles, short_span_tiles) : tiles) * shape.tile();
     const std::size_t count = divide_up(n, length);
-    return {count, length, short_spans() && count > few_short_spans};
+    return {count, length, short_spans_ && count > few_short_spans};
 }
 
-const TypeInfo& unsigned_type(std::size_t size) {
-    static constexpr std::array types{&type_of<cl_uchar>, &type_of<cl_ushort>, &type_of<cl_uint>,
-                                      &type_of<cl_ulong>};
-    return *types.at(static_cast<std::size_t>(std::countr_zero(size)));
+Spans Plan::tiles(std::size_t n) const {
+    return method_ == Method::serial ? split(n) : Spans{divide_up(n, shape_.tile()), shape_.tile()};
+}
+
+void Plan::launch_with(const Kernel& kernel, std::size_t groups, std::span<Arg> all,
+                       std::size_t own) const {
+    const Call& call = recipe_.call;
+    const Launch range(groups * shape_.group, call.caller);
+    if (!recipe_.has_checks) {
+        kernel(range, std::span<const Arg>(all));
+        return;
+    }
+    const Buffer<cl_long> report(recipe_.queue, 3, {}, call.caller);
+    all[all.size() - own - 1] = to_arg(report);
+    kernel.reporting(report,
+                     fmt::format("{}: position {{}} is out of range for {{}} elements", call.name),
+                     call.caller)(range, std::span<const Arg>(all));
 }
 
 } // namespace clinch::inline v1::detail::algorithm

@@ -1,13 +1,9 @@
-// What the algorithms share: the choice of kernels for a device, and the split of the work.
+// What the primitives share: the choice of kernels for a device, and the split of the work.
 #pragma once
 
-#include "algorithm/shapes.hpp"
-
-#include <clinch/algorithm.hpp>
+#include "algorithm/recipe.hpp"
 
 namespace clinch::inline v1::detail::algorithm {
-
-constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
 
 // `count` spans of `length` elements, of which the last may be shorter.
 struct Spans {
@@ -17,83 +13,66 @@ struct Spans {
     bool many = false;
 };
 
-// What stands before the kernels: the declarations of types, and then text. The text is gathered in
-// one string, since each piece that is given to BuildOptions costs every call its checks.
-struct Prelude {
-    BuildOptions types;
-    std::string text;
+// A number or a text that a primitive's kernels know by this name.
+struct Macro {
+    const char* name;
+    std::size_t number;
+    std::string_view text = {};
 };
 
-// One call of an algorithm, on the queue of its first buffer.
+// A primitive's program for one recipe, which it must not outlive.
 class Plan {
 public:
-    Plan(const Array& first, Caller caller);
+    struct Request {
+        Primitive primitive;
+        const Embedded &serial, &groups; // NOLINT(*-avoid-const-or-ref-data-members)
+        Burden burden;
+        std::size_t length;
+    };
+    // Builds the program, unless the context has it. The recipe must be sealed.
+    Plan(const Recipe& recipe, const Request& request, std::initializer_list<Macro> macros = {});
 
     Method method() const { return method_; }
-    Caller caller() const { return caller_; }
-
-    // The shape, with at most so many rows if the array is short.
-    Shape fit(Shape shape, std::size_t rows) const {
-        if (method_ == Method::warps && length_ <= longest_light)
-            shape.rows = std::min(shape.rows, rows);
-        return shape;
-    }
-
-    // The program for the method, with the shape as macros after the prelude.
-    Program build(const Embedded& serial, const Embedded& groups, Shape shape,
-                  Prelude prelude) const;
-    // One of its kernels. Notes whether the device can run its groups.
-    Kernel kernel(const Program& program, std::string_view name);
-
-    // Calls `make`, which gets kernels. If their groups are too large for the device, turns to the
-    // serial method and calls it again.
-    template <class Make>
-    auto prepare(Make make) {
-        auto made = make();
-        if (!too_large_)
-            return made;
-        method_ = Method::serial;
-        return make();
+    const Shape& shape() const { return shape_; }
+    Kernel kernel(std::string_view name) const {
+        return program_.kernel(name, recipe_.call.caller).as_written();
     }
 
     // Enough spans of whole tiles to keep the device busy.
-    Spans split(std::size_t n, Shape shape) const;
+    Spans split(std::size_t n, std::size_t most = most_spans) const {
+        return split(n, shape_, most);
+    }
+    Spans split(std::size_t n, const Shape& shape, std::size_t most = most_spans) const;
+    // For work that shares nothing: in groups, a span for each tile.
+    Spans tiles(std::size_t n) const;
 
+    // With the recipe's arguments, and then these.
     template <class... Args>
     void launch(const Kernel& kernel, std::size_t groups, const Args&... args) const {
-        kernel(Launch(groups * kernel.limits().required_group[0], caller_), typed(args)...);
-    }
-    template <class T = cl_uchar>
-    Buffer<T> temporary(std::size_t count) const {
-        return engine_.buffer<T>(count, uninitialized, Access::read_write, caller_);
-    }
-    template <class T>
-    Buffer<T> zeroed(std::size_t count) const {
-        return engine_.buffer<T>(count, Access::read_write, caller_);
+        std::vector<Arg> all = recipe_.arguments();
+        (all.push_back(typed(args)), ...);
+        launch_with(kernel, groups, all, sizeof...(args));
     }
 
 private:
     // A launch must know the type of the elements, to see that they are aligned.
     static Arg typed(const Array& array) {
-        return {Arg::Kind::buffer, array.type, raw_of(array.bytes).state.get()};
+        return {Arg::Kind::buffer, array.type, array.bytes.state.get()};
     }
     template <class T>
-    static const T& typed(const T& other) {
-        return other; // NOLINT(bugprone-return-const-ref-from-parameter)
+    static Arg typed(const T& other) {
+        return to_arg(other);
     }
-    bool short_spans() const { return engine_.device().kind() == DeviceKind::software; }
+    void build(const Request& request, std::initializer_list<Macro> macros);
+    bool fits_device() const;
+    void launch_with(const Kernel& kernel, std::size_t groups, std::span<Arg> all,
+                     std::size_t own) const;
 
-    Engine engine_;
-    Caller caller_;
+    const Recipe& recipe_; // NOLINT(*-avoid-const-or-ref-data-members)
+    bool short_spans_;
     Method method_;
-    std::size_t length_;
-    bool too_large_ = false;
+    Shape shape_{1, 1};
+    Program program_;
 };
-
-// The unsigned integer type of so many bytes: 1, 2, 4 or 8.
-const TypeInfo& unsigned_type(std::size_t size);
-inline bool is_floating(const TypeInfo& type) {
-    return type.base == Base::f32 || type.base == Base::f64;
-}
 
 } // namespace clinch::inline v1::detail::algorithm

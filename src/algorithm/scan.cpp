@@ -1,168 +1,147 @@
-// Reductions and scans.
-#include "algorithm/checks.hpp"
-#include "algorithm/expression.hpp"
-#include "algorithm/plan.hpp"
-#include "clinch_groups_reduce_cl.hpp"
+// Scans, and the algorithms by key, which scan each value together with a count of runs.
+#include "algorithm/fold.hpp"
+#include "algorithm/primitives.hpp"
 #include "clinch_groups_scan_cl.hpp"
-#include "clinch_serial_reduce_cl.hpp"
 #include "clinch_serial_scan_cl.hpp"
-#include "compile/types.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <bit>
-
-namespace clinch::inline v1::detail {
-namespace algorithm {
+namespace clinch::inline v1::detail::algorithm {
 namespace {
 
-// For kernels that read elements of type `in` and combine them as `out`.
-Prelude prelude_for(const TypeInfo& in, const TypeInfo& out, const Combiner& how, Caller caller) {
-    // Signed sums may not overflow in OpenCL C, and unsigned ones give the same bits.
-    const bool floating = is_floating(out);
-    const TypeInfo& type = how.built_in == Op::sum && !floating ? unsigned_type(out.size) : out;
-    const TypeInfo& element = in.size == out.size ? type : in;
-    Prelude prelude;
-    if (type.base == Base::f64)
-        prelude.types.declare<double>(caller);
-    std::string operation = "clinch_expression(a, b)";
-    if (!how.built_in)
-        prelude.text = function_of(
-            how.expression, std::array{Operand{"a", &type}, Operand{"b", &type}}, &type, caller);
-    else if (how.built_in == Op::sum)
-        operation = "a + b";
-    else
-        operation =
-            fmt::format("{}{}(a, b)", floating ? "f" : "", how.built_in == Op::min ? "min" : "max");
-    const bool rounds = floating && how.built_in != Op::min && how.built_in != Op::max;
-    prelude.text += fmt::format(
-        "#define X {}\n#define T {}\n#define BITS {}\n#define OPERATION {}\n"
-        "#define BUILT_IN {:d}\n#define FILLER {}\n#define ROUNDS {:d}\n#define CHAIN {}\n",
-        element.name, type.name, unsigned_type(type.size).name, operation, how.built_in.has_value(),
-        how.built_in ? literal(type, how.start.data()) : "1", rounds, chain_length);
-    return prelude;
+struct Scan {
+    Fold fold;
+    Tree values;
+    Tree total = given("total", fold.type()); // what the stores are given
+    std::vector<Tree> stores = {};
+
+    void run(const Call& call, const Queue& queue, std::size_t n, cl_uint inclusive) const;
+};
+
+// An entry of look_back.h's tree has a word for every 4 bytes.
+std::size_t board_words(std::size_t tiles, const TypeInfo& type) {
+    std::size_t words = look_back_offset;
+    for (std::size_t level = 0; level < look_back_levels; ++level)
+        words += ((tiles >> (5 * level)) + 1) * divide_up(type.size, 4);
+    return tiles > 1 ? words : 0;
 }
 
-cl_ulong start_argument(const Combiner& how) { return std::bit_cast<cl_ulong>(how.start); }
-
-// In halves, for the reason that cascade.h gives. The built-in operations commute.
-template <class T, class Combine>
-T fold_halves(std::vector<T> parts, Combine combine) {
-    for (std::size_t count = parts.size(); count > 1; count = divide_up(count, 2))
-        for (std::size_t i = 0; i < count / 2; ++i)
-            parts[i] = combine(parts[i], parts[divide_up(count, 2) + i]);
-    return parts[0];
-}
-
-// Folding the totals of the spans here spares a launch. They hold no NaN unless they are sums.
-void fold_on_host(const Buffer<cl_uchar>& totals, Base base, Op op, void* result, Caller caller) {
-    with_scalar(base, [&]<class T>(T) {
-        if constexpr (Number<T>) {
-            using Sum = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
-            const T all = fold_halves(totals.as<T>().download(caller), [op](T a, T b) {
-                return op == Op::sum   ? static_cast<T>(static_cast<Sum>(a) + static_cast<Sum>(b))
-                       : op == Op::min ? std::min(a, b)
-                                       : std::max(a, b);
-            });
-            std::memcpy(result, &all, sizeof all);
-        }
-    });
-}
-
-void scan_in_one_pass(Plan& plan, const Array& in, const Array& out, const Combiner& how,
-                      Prelude prelude, cl_uint inclusive) {
-    // Four levels of look_back.h's tree serve 2^20 tiles. It starts a cache line after the ticket
-    // counter, and an entry has a word for every 4 bytes.
-    constexpr std::size_t levels = 4, tree_offset = 16;
-    const Shape shape = plan.fit(scan_shape(Method::warps, out.type->size), light_rows.scan);
-    const std::size_t tiles = divide_up(in.size(), shape.tile());
-    std::size_t words = tree_offset;
-    for (std::size_t level = 0; level < levels; ++level)
-        words += ((tiles >> (5 * level)) + 1) * divide_up(out.type->size, 4);
-    prelude.text += fmt::format("#define LEVELS {}\n#define TREE_OFFSET {}\n", levels, tree_offset);
-    const Program program =
-        plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape, std::move(prelude));
-    plan.launch(plan.kernel(program, "scan"), tiles, in, out,
-                plan.zeroed<cl_ulong>(tiles > 1 ? words : 0), in.size(), start_argument(how),
-                inclusive);
-}
-
-void scan_by_spans(Plan& plan, const Array& in, const Array& out, const Combiner& how,
-                   const Prelude& prelude, cl_uint inclusive) {
-    const auto shape = [&] { return scan_shape(plan.method(), out.type->size); };
-    const auto [reducer, scanner] = plan.prepare([&] {
-        const Program program =
-            plan.build(clinch_serial_scan_cl, clinch_groups_scan_cl, shape(), prelude);
-        return std::pair(plan.kernel(program, "reduce"), plan.kernel(program, "scan"));
-    });
-    const std::size_t n = in.size();
-    const Spans spans = plan.split(n, shape());
-    const Array totals(plan.temporary((spans.count - 1) * out.type->size), *out.type);
+void Scan::run(const Call& call, const Queue& queue, std::size_t n, cl_uint inclusive) const {
+    const TypeInfo& type = fold.type();
+    Recipe recipe(call, queue);
+    recipe.add("load", Recipe::Form::wide, {}, values);
+    recipe.add("store", Recipe::Form::wide, {total}, {}, stores);
+    fold.finish(recipe);
+    const Plan plan = fold.plan(recipe, {Primitive::scan, clinch_serial_scan_cl,
+                                         clinch_groups_scan_cl, recipe.burden(type.size), n});
+    if (plan.method() == Method::warps) {
+        const std::size_t tiles = plan.tiles(n).count;
+        plan.launch(plan.kernel("scan"), tiles,
+                    Buffer<cl_ulong>(queue, board_words(tiles, type), {}, call.caller), n,
+                    inclusive);
+        return;
+    }
+    // A group takes the totals of the earlier spans as one tile.
+    const Spans spans =
+        plan.split(n, plan.method() == Method::groups ? std::min(plan.shape().tile(), most_spans)
+                                                      : most_spans);
+    const Array totals{call.temporary(queue, spans.count - 1, type), &type};
     if (spans.count > 1)
-        plan.launch(reducer, spans.count - 1, in, totals, n, spans.length, start_argument(how), 0U);
-    if (spans.many)
-        scan(totals, totals, how, true, plan.caller());
-    plan.launch(scanner, spans.count, in, out, totals, n, spans.length, start_argument(how),
-                inclusive);
+        plan.launch(plan.kernel("reduce"), spans.count - 1, totals, n, spans.length, 0U);
+    if (spans.many) {
+        Scan of_totals{fold, array_of(totals.bytes, type)};
+        of_totals.stores = {stored(totals.bytes, of_totals.total)};
+        of_totals.run(call, queue, spans.count - 1, 1);
+    }
+    plan.launch(plan.kernel("scan"), spans.count, totals, n, spans.length, inclusive);
+}
+
+// Scans pairs: how many runs have begun, and what the last of them has come to, without the start.
+Scan scan_of_runs(const Tree& heads, const Tree& values, const Combiner& how) {
+    const Combiner sum{Combiner::Kind::sum};
+    const std::array each{converted(heads, info<cl_uint>), values};
+    Fold fold(std::array{&sum, &how}, each);
+    const std::vector<Tree> a = parts(fold.a), b = parts(fold.b);
+    fold.both = packed(std::array{binary(a[0], "+", b[0]),
+                                  chosen(truth_of(b[0]), b[1], combined(how, a[1], b[1]))});
+    fold.start = fold.filler; // the first element begins a run, which drops it
+    fold.built_in = false;
+    return {fold, packed(each)};
+}
+
+Tree with_start(const Combiner& how, const Tree& total) {
+    return how.kind == Combiner::Kind::text ? combined(how, how.start, total) : total;
+}
+
+// Keys are read several times, and a function of floats need not give the same bits in each place.
+Tree steady(const Call& call, const Tree& keys, const Queue& queue, std::size_t n) {
+    if (keys->kind == Kind::array)
+        return keys;
+    const RawBuffer out = call.temporary(queue, n, *keys->type);
+    assign_all(call, queue, n, {&keys, 1}, {&out, 1});
+    return array_of(out, *keys->type);
 }
 
 } // namespace
-} // namespace algorithm
 
-void reduce(const Array& in, const Combiner& how, const TypeInfo& type, void* result,
-            Caller caller) {
-    using namespace algorithm;
-    check_length("reduce", in, caller);
-    check_readable("reduce", "input", in, caller);
-    const Prelude prelude = prelude_for(*in.type, type, how, caller);
-    if (in.size() == 0) {
-        std::memcpy(result, how.start.data(), type.size);
+Tree differs_from_neighbour(const Tree& keys, std::size_t n, std::ptrdiff_t offset) {
+    const Tree at_the_end =
+        binary(index_of(n), "==", number(static_cast<cl_uint>(offset < 0 ? 0 : n - 1)));
+    return binary(at_the_end, "|", binary(keys, "!=", shifted(keys, offset, zero_of(*keys->type))));
+}
+
+void scan(const Tree& keys, const Tree& values, const RawBuffer& out, const Combiner& how,
+          bool inclusive, Caller caller) {
+    const Call call{keys ? (inclusive ? "inclusive_scan_by_key" : "exclusive_scan_by_key")
+                         : (inclusive ? "inclusive_scan" : "exclusive_scan"),
+                    caller};
+    const Tree& first = keys ? keys : values;
+    const std::size_t n = call.length({first, values});
+    const RawBuffer start = call.room(out, n, *values->type);
+    if (n == 0)
+        return;
+    const Queue queue = first->queue != nullptr ? *first->queue : out.queue(caller);
+    if (!keys) {
+        Scan scan{Fold(how, values), values};
+        scan.stores = {stored(start, scan.total)};
+        scan.run(call, queue, n, inclusive);
         return;
     }
-    check_type("reduce", in, caller);
-    Plan plan(in, caller);
-    const auto shape = [&] {
-        return plan.fit(reduce_shape(plan.method(), in.type->size, how.built_in.has_value()),
-                        how.built_in ? light_rows.built_in_reduce : light_rows.scan);
-    };
-    const Kernel kernel = plan.prepare([&] {
-        return plan.kernel(
-            plan.build(clinch_serial_reduce_cl, clinch_groups_reduce_cl, shape(), prelude),
-            "reduce");
-    });
-    // A user's operation goes on over its own totals, and the last launch puts the start in front.
-    Array parts = in;
-    do {
-        const Spans spans = plan.split(parts.size(), shape());
-        const Array totals(plan.temporary(spans.count * type.size), type);
-        plan.launch(kernel, spans.count, parts, totals, parts.size(), spans.length,
-                    start_argument(how), cl_uint{spans.count == 1});
-        parts = totals;
-    } while (!how.built_in && parts.size() > 1);
-    if (how.built_in)
-        fold_on_host(parts.bytes, type.base, *how.built_in, result, caller);
-    else
-        parts.bytes.read({static_cast<cl_uchar*>(result), type.size}, 0, caller);
+    const Tree heads = differs_from_neighbour(steady(call, keys, queue, n), n, -1);
+    Scan scan = scan_of_runs(heads, values, how);
+    const Tree so_far = with_start(how, parts(scan.total)[1]);
+    scan.stores = {
+        stored(start, inclusive ? so_far : chosen(heads, start_of(how, *values->type), so_far))};
+    scan.run(call, queue, n, inclusive);
 }
 
-void scan(const Array& in, const Array& out, const Combiner& how, bool inclusive, Caller caller) {
-    using namespace algorithm;
-    const char* name = inclusive ? "inclusive_scan" : "exclusive_scan";
-    check_length(name, in, caller);
-    check_room(name, in.size(), out, caller);
-    check_readable(name, "input", in, caller);
-    check_writable(name, "output", out, caller);
-    in_place(name, in, out, caller);
-    Prelude prelude = prelude_for(*in.type, *out.type, how, caller);
-    if (in.size() == 0)
-        return;
-    check_type(name, out, caller);
-    Plan plan(in, caller);
-    if (plan.method() == Method::warps)
-        scan_in_one_pass(plan, in, out, how, std::move(prelude), inclusive);
-    else
-        scan_by_spans(plan, in, out, how, prelude, inclusive);
+std::pair<RawBuffer, RawBuffer> reduce_by_key(const Tree& keys, const Tree& values,
+                                              const Combiner& how, Caller caller) {
+    const Call call{"reduce_by_key", caller};
+    const std::size_t n = call.length({keys, values});
+    if (n == 0)
+        return {call.nothing(keys), call.nothing(values)};
+    const Queue queue = call.queue({keys, values});
+    const Tree fixed = steady(call, keys, queue, n);
+    const Tree heads = differs_from_neighbour(fixed, n, -1),
+               tails = differs_from_neighbour(fixed, n, 1);
+    const Job counting{"reduce_by_key",
+                       converted(heads, info<cl_uint>),
+                       Combiner{Combiner::Kind::sum},
+                       {},
+                       caller};
+    cl_uint count = 0;
+    reduce(std::array{&counting}, std::array<void*, 1>{&count});
+
+    std::pair runs(call.temporary(queue, count, *keys->type),
+                   call.temporary(queue, count, *values->type));
+    Scan scan = scan_of_runs(heads, values, how);
+    const std::vector<Tree> total = parts(scan.total);
+    const Tree place = binary(total[0], "-", constant(1U));
+    // Another thread may change the keys meanwhile, which must not lead past the outputs.
+    const Tree writes = binary(tails, "&", binary(place, "<", number(count)));
+    scan.stores = {stored_at(runs.first, fixed, place, writes),
+                   stored_at(runs.second, with_start(how, total[1]), place, writes)};
+    scan.run(call, queue, n, 1);
+    return runs;
 }
 
-} // namespace clinch::inline v1::detail
+} // namespace clinch::inline v1::detail::algorithm

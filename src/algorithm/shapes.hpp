@@ -1,7 +1,9 @@
-// How each method cuts up its work. The tests take their edge lengths from here.
+// How each primitive cuts up its work. All tuning numbers stand here, with where they came from.
+// The tests take their edge lengths from here too.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,11 +15,23 @@ enum class Method : std::uint8_t {
     warps,  // the same with NVIDIA's warp instructions, and groups that wait for earlier ones
 };
 
-// The work-items of a group, unless a shape has more.
+// `single` is any whose work-items take one result at a time, and `wide_sort` has 8-byte elements.
+enum class Primitive : std::uint8_t {
+    assign,
+    reduce,
+    scan,
+    select,
+    histogram,
+    single,
+    sort,
+    wide_sort
+};
+
+constexpr std::size_t divide_up(std::size_t n, std::size_t step) { return (n + step - 1) / step; }
+
+// The work-items of a group, unless the table has more.
 constexpr std::size_t usual_group = 256;
-// Serial spans are whole multiples of this, so that cores share no cache line.
-constexpr std::size_t serial_rows = 64;
-// With fewer bytes than this for a core, waking it costs more than it saves.
+// With fewer bytes than this for a core, waking it costs more than it saves (PoCL and Intel, EPYC).
 constexpr std::size_t least_bytes_for_a_core = 256 << 10;
 // The steps of a floating-point sum that go from left to right; see cascade.h.
 constexpr std::size_t chain_length = 32;
@@ -27,71 +41,123 @@ constexpr std::size_t chain_length = 32;
 // and kernels loop over the totals of at most so many spans.
 constexpr std::size_t short_span_tiles = 2, few_short_spans = 4;
 
-// Four groups hide a compute unit's latency, and the totals of 1024 spans fit in a tile.
-constexpr std::size_t wanted_groups(std::size_t units) {
-    return std::min<std::size_t>(4 * units, 1024);
-}
+// Four groups hide a compute unit's latency (H100), and one group folds so many totals at once.
+constexpr std::size_t groups_for_a_unit = 4, most_spans = 1024;
+
+// NVIDIA's compiler takes time for each row, which only long arrays win back. On an H100 the
+// `short_rows` take up to a third off the first call, and add at most an eighth to later ones.
+constexpr std::size_t longest_short = 1 << 20;
+// The same goes for heavy expressions, which gain nothing from loads in flight. These two are
+// estimates: the most weight that is unrolled on a CPU, and that all rows together have on a GPU.
+constexpr std::size_t heaviest_unrolled = 32, weight_of_all_rows = 512;
+
+// OpenCL 1.2 promises 32 KiB of local memory. A scan has a tile and a row of scratch in it.
+constexpr std::size_t least_local_memory = 32 << 10, largest_in_a_tile = 60;
+// The bins that a group counts in local memory; two such groups fit in the least of it.
+constexpr std::size_t most_local_bins = 4096;
+// The outputs that a work-item merges after one search: a cache line or so on a GPU, and on a CPU
+// enough to make the search a hundredth of the work.
+constexpr std::size_t merge_run_in_groups = 8, merge_run_serial = 4096;
+
+struct Tuned {
+    std::size_t group;
+    std::size_t rows;           // the most loads that a work-item makes at a time
+    std::size_t row_bytes = 0;  // the most bytes of those, if there is a limit
+    std::size_t short_rows = 0; // the most for a short array, if there is a limit
+    std::size_t lane_bytes = 0; // of one load, if it may be a vector
+    std::size_t cost = 0;       // see Shape; at least the element's size
+};
+
+// By primitive, and then by method. Serial rows are whole cache lines, so that cores share none.
+// They and their costs were timed on PoCL 3.1 and Intel's runtime on EPYC cores, and the rest on an
+// H100, unless a comment says otherwise.
+constexpr std::array<std::array<Tuned, 3>, 8> tuning_table{{
+    // assign
+    {{{.group = 1, .rows = 64, .lane_bytes = 64, .cost = 32},
+      {.group = usual_group, .rows = 4, .row_bytes = 32, .lane_bytes = 16},
+      {.group = usual_group, .rows = 4, .row_bytes = 32, .short_rows = 1, .lane_bytes = 16}}},
+    // reduce, with a built-in operation; a user's takes a scan's tiles
+    {{{.group = 1, .rows = 64, .lane_bytes = 64},
+      {.group = usual_group, .rows = 16, .row_bytes = 64, .lane_bytes = 16},
+      {.group = usual_group, .rows = 16, .row_bytes = 64, .short_rows = 1, .lane_bytes = 16}}},
+    // scan: each tile of warps waits for those before it, so they fill 48 KiB of local memory
+    {{{.group = 1, .rows = 64, .lane_bytes = 64},
+      {.group = usual_group, .rows = 7, .row_bytes = largest_in_a_tile},
+      {.group = usual_group, .rows = 47, .row_bytes = 188, .short_rows = 7}}},
+    // select: the rows are the bits of one mask
+    {{{.group = 1, .rows = 64, .lane_bytes = 64},
+      {.group = usual_group, .rows = 16, .row_bytes = 64},
+      {.group = usual_group, .rows = 16, .row_bytes = 64, .short_rows = 4}}},
+    // histogram
+    {{{.group = 1, .rows = 64, .cost = 16},
+      {.group = usual_group, .rows = 8},
+      {.group = usual_group, .rows = 8, .short_rows = 2}}},
+    // single: a search or a chain of loads for each result, by estimate
+    {{{.group = 1, .rows = 16, .cost = 256},
+      {.group = usual_group, .rows = 1},
+      {.group = usual_group, .rows = 1}}},
+    // sort: a span has 1 KiB of counts, and each step wakes the cores anew; a tile must fit in
+    // local
+    // memory, beside 1 KiB of counts or more for every 32 work-items
+    {{{.group = 1, .rows = 1024, .cost = 8},
+      {.group = usual_group, .rows = 8},
+      {.group = 512, .rows = 15, .short_rows = 5}}},
+    // wide_sort
+    {{{.group = 1, .rows = 1024, .cost = 8},
+      {.group = usual_group, .rows = 4},
+      {.group = 384, .rows = 11, .short_rows = 5}}},
+}};
+
+// What the shape depends on, of the elements and the expressions.
+struct Burden {
+    std::size_t size = 4;      // the bytes of an element that the kernel holds
+    std::size_t widest = size; // of one in a buffer
+    std::size_t weight = 0;    // see Code
+    bool can_widen = false;    // lanes of its elements can be combined
+    bool is_lanewise = false;  // and be loaded and stored without taking them apart
+    bool is_aligned = false;   // every buffer starts at a whole vector
+};
 
 struct Shape {
     std::size_t group;     // the work-items of a group
     std::size_t rows;      // the elements that each takes at a time
-    std::size_t width = 1; // the lanes of its vectors
+    std::size_t width = 1; // the lanes of its vectors, which divide that
     // What an element costs a core, as the bytes of a sum that take as long.
     std::size_t cost = 1;
 
     constexpr std::size_t tile() const { return group * rows; }
 };
 
-// NVIDIA's compiler takes time for each row, which only long arrays win back. On an H100 these take
-// up to a third off the first call, and add at most an eighth to later ones.
-constexpr std::size_t longest_light = 1 << 20;
-constexpr struct {
-    std::size_t built_in_reduce = 1, scan = 7, sort = 5, transform = 1, copy_if = 4;
-} light_rows;
-
-// Each `size` below is that of an element in bytes.
-
-constexpr Shape scan_shape(Method method, std::size_t size) {
-    const bool wide = size == 8;
-    if (method == Method::serial)
-        return {1, serial_rows, wide ? 8U : 16U, size};
-    if (method == Method::groups)
-        return {usual_group, 7, wide ? 2U : 4U};
-    // Each tile waits for the ones before it, so they are as large as 48 KiB of local memory allow.
-    return {usual_group, wide ? 23U : 47U, wide ? 2U : 4U};
-}
-
-// In groups, the built-in operations use no local tile, and take four vectors at a time.
-constexpr Shape reduce_shape(Method method, std::size_t size, bool built_in) {
-    Shape shape = scan_shape(method, size);
-    if (built_in && method != Method::serial)
-        shape.rows = 4 * shape.width;
-    return shape;
-}
-
-// `size` is the larger of a key's and a value's.
-constexpr Shape sort_shape(Method method, std::size_t size) {
-    // A span has 1 KiB of counts, and each step of the sort wakes the cores anew.
-    if (method == Method::serial)
-        return {.group = 1, .rows = 1024, .cost = 8};
-    // A tile has to fit in local memory, beside 1 KiB of counts or more for every 32 work-items.
-    if (method == Method::groups)
-        return {usual_group, size == 8 ? 4U : 8U};
-    return size == 8 ? Shape{384, 11} : Shape{512, 15};
-}
-
-constexpr Shape transform_shape(Method method, std::size_t size) {
-    // An expression may be costly, so cores are woken for fewer elements than for a sum.
-    if (method == Method::serial)
-        return {.group = 1, .rows = serial_rows, .cost = 32};
-    return {usual_group, size < 4 ? 8U : 4U};
-}
-
-constexpr Shape copy_if_shape(Method method, std::size_t size) {
-    if (method == Method::serial)
-        return {.group = 1, .rows = serial_rows, .cost = size};
-    // A work-item keeps up to 64 bytes in registers.
-    return {usual_group, std::clamp<std::size_t>(64 / size, 1, 16)};
+constexpr Shape shape_for(Primitive primitive, Method method, const Burden& burden,
+                          std::size_t length = SIZE_MAX) {
+    const Tuned& tuned =
+        tuning_table[static_cast<std::size_t>(primitive)][static_cast<std::size_t>(method)];
+    const bool folds = primitive == Primitive::reduce || primitive == Primitive::scan;
+    const std::size_t lanes = tuned.lane_bytes / burden.widest;
+    if (method == Method::serial) {
+        // A fold gains from lanes even if they are loaded one by one.
+        const bool is_wide =
+            tuned.lane_bytes != 0 && burden.can_widen && (burden.is_lanewise || folds);
+        return {1, tuned.rows,
+                !is_wide      ? 1U
+                : lanes >= 16 ? 16U
+                              : 8U,
+                std::max({tuned.cost, burden.size, burden.widest, burden.weight})};
+    }
+    const bool is_short = tuned.short_rows != 0 && length <= longest_short;
+    const bool is_wide = lanes > 1 && !is_short && burden.is_lanewise && burden.is_aligned &&
+                         burden.weight <= heaviest_unrolled;
+    const std::size_t width = is_wide ? std::min<std::size_t>(lanes, 8) : 1;
+    const std::size_t bytes = is_wide ? width * burden.widest : burden.size;
+    std::size_t rows =
+        std::min(is_short ? tuned.short_rows : tuned.rows,
+                 weight_of_all_rows / (width * std::max<std::size_t>(burden.weight, 1)));
+    if (tuned.row_bytes != 0)
+        rows = std::min(rows, tuned.row_bytes / bytes);
+    rows = std::max<std::size_t>(rows, 1);
+    if (primitive == Primitive::scan && rows % 2 == 0) // see tile.h
+        --rows;
+    return {tuned.group, rows * width, width};
 }
 
 } // namespace clinch::inline v1::detail::algorithm

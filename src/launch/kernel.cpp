@@ -155,6 +155,18 @@ Kernel Kernel::as_written() const {
     return changed(*state_, [](detail::KernelState& state) { state.as_written = true; });
 }
 
+Kernel Kernel::reporting(const Buffer<cl_long>& report, std::string_view message,
+                         Caller caller) const {
+    if (report.empty())
+        detail::refuse(CL_INVALID_BUFFER_SIZE, caller, "a report needs at least one element");
+    detail::require_same_context(state_.follow(caller).queue, report.queue(caller),
+                                 "a kernel's report", caller);
+    return changed(*state_, [&](detail::KernelState& state) {
+        state.report = report;
+        state.message = message;
+    });
+}
+
 std::string Kernel::name() const { return state_->instance->core.name; }
 const KernelLimits& Kernel::limits() const { return state_->instance->core.limits; }
 const Queue& Kernel::queue() const { return state_->queue; }

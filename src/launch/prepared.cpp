@@ -5,6 +5,30 @@
 #include "launch/limits.hpp"
 
 namespace clinch::inline v1::detail {
+namespace {
+
+void fetch_report(PreparedLaunch& launch) {
+    const BufferState& buffer = *raw_of(launch.kernel.report).state;
+    const Caller caller = launch.work.caller;
+    buffer.refuse_if_mapped(0, buffer.bytes, false, caller);
+    const Place place = buffer.place(0, buffer.bytes, caller);
+    const auto report = std::make_shared<Report>(
+        Report{std::vector<cl_long>(launch.kernel.report.size()), launch.kernel.message, caller});
+    launch.command.uses.push_back({place.storage, false});
+    launch.command.report = report;
+    launch.work.epilogue = [place, report](Steps& steps) {
+        steps(
+            [&](const Slot& s) {
+                return loaded_api().clEnqueueReadBuffer(
+                    s.queue, place.handle(), s.blocking, place.offset,
+                    report->numbers.size() * sizeof(cl_long), report->numbers.data(), s.count,
+                    s.waits, s.event);
+            },
+            Steps::Timed::no);
+    };
+}
+
+} // namespace
 
 PreparedLaunch::PreparedLaunch(const KernelState& state, const Launch& range,
                                std::span<const Arg> args, bool may_shape)
@@ -47,7 +71,9 @@ EventPointer PreparedLaunch::submit(bool want_event) {
     // PoCL frees a sampler under the commands that use it.
     if (const auto& extras = work.settings.extras; extras && !extras->samplers.empty())
         command.keep = std::make_shared<const decltype(extras->samplers)>(extras->samplers);
-    command.want_event = want_event || command.observer;
+    if (kernel.report)
+        fetch_report(*this);
+    command.want_event = want_event || command.observer || command.report;
     command.beside_raw = work.shared && kernel.reached.empty();
     command.lend(work);
     return detail::submit(lane, std::move(command));

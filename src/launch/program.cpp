@@ -52,6 +52,11 @@ private:
     std::uint64_t clock_ = 0;
 };
 
+// The same by the users' own keys.
+struct RememberedPrograms : ProgramTable {
+    using ProgramTable::ProgramTable;
+};
+
 Target target_of(const Queue& queue, Caller caller) {
     require_driver(caller);
     return {state_of(queue, caller).context.native(), queue.device()};
@@ -195,6 +200,23 @@ Program::Program(const Queue& queue, std::span<const Source> sources, const Buil
               detail::recorded(sources.empty() ? "" : sources[0].name(), [&](const char*& note) {
                   return detail::build(queue, sources, state_of(options), note, caller);
               })) {}
+
+Program Program::remembered(const Queue& queue, std::string_view key,
+                            const std::function<Program()>& make, Caller caller) {
+    const detail::Target target = detail::target_of(queue, caller);
+    const auto entry = state_of(queue.context())
+                           .service<detail::RememberedPrograms>()
+                           .entry(detail::Key().with(key), target.device, true);
+    const std::scoped_lock lock(entry->mutex);
+    if (!entry->core) {
+        const Program made = make();
+        if (made.queue().context() != queue.context() || made.queue().device() != queue.device())
+            detail::refuse(CL_INVALID_CONTEXT, caller,
+                           "the program to remember is built for another context or device");
+        entry->core = made.state_;
+    }
+    return {queue, entry->core};
+}
 
 Program Program::link(const Queue& queue, const std::vector<Compiled>& parts, Caller caller) {
     std::vector<std::shared_ptr<const detail::ObjectCode>> objects;

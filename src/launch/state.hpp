@@ -130,6 +130,8 @@ struct KernelState {
     std::vector<EventPointer> after = {};
     std::vector<const void*> reached = {};
     bool as_written = false;
+    Buffer<cl_long> report = {}; // from `reporting`
+    std::string message = {};
 };
 
 // Checks a range against the kernel and its device, and applies padding and a required group.

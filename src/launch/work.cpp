@@ -15,6 +15,8 @@ void LaunchWork::operator()(Steps& steps) const try {
         run_with(*settings.extras, steps);
     else
         run_kernel(steps);
+    if (epilogue)
+        epilogue(steps);
 } catch (const Error& error) {
     blame_limits(error, instance->core, settings.largest_constant, grid,
                  instance->program->module.target.device, caller);

@@ -34,6 +34,8 @@ public:
     Route route; // empty if the grid goes to the kernel as it is
     // Comes just before the kernel, when all of its memory is ready.
     std::function<void(const LaunchWork&, Steps&)> prologue;
+    // Comes last.
+    std::function<void(Steps&)> epilogue;
     Caller caller;
     bool shared = false; // the user had the raw kernel when this was made
 

@@ -164,6 +164,10 @@ std::optional<std::ptrdiff_t> RawBuffer::overlap(const RawBuffer& other) const n
     return state->overlap(*other.state);
 }
 
+bool RawBuffer::is_aligned_to(std::size_t size) const noexcept {
+    return bytes() == 0 || (state->memory->lent() | state->offset) % size == 0;
+}
+
 const RawBuffer& RawBuffer::as(std::size_t size, Caller caller) const {
     if (bytes() % size != 0)
         refuse(CL_INVALID_BUFFER_SIZE, caller,

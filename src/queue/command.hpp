@@ -51,6 +51,13 @@ struct Observer {
     virtual void ended(std::optional<double> time) noexcept = 0;
 };
 
+// Numbers that a command's last step brings to the host. It fails if the first is not 0.
+struct Report {
+    std::vector<cl_long> numbers;
+    std::string message; // with `{}` for each of the others
+    Caller caller;
+};
+
 // The nanoseconds from the start of one ended step to the end of another, if they are sane.
 std::optional<double> time_between(cl_event first, cl_event last) noexcept;
 
@@ -86,8 +93,9 @@ struct Command {
     EventPointer started_by = {};          // the first of several commands that make one activity
     std::shared_ptr<const void> keep = {}; // what must live until it has ended
     std::size_t kept_bytes = 0;
-    std::shared_ptr<Observer> observer = {}; // it needs `want_event`
-    const char* note = "";                   // for the profile
+    std::shared_ptr<Observer> observer = {};   // it needs `want_event`
+    std::shared_ptr<const Report> report = {}; // so does this
+    const char* note = "";                     // for the profile
     bool is_parcel =
         false; // it keeps only bytes, at most `most_parcel_bytes`, which takes no event
 

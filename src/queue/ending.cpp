@@ -191,6 +191,8 @@ void end_event(EventState& event, cl_int status, Chores& chores) {
     inherit_failure(event);
     if (status < 0 && !event.failure)
         event.failure = {.code = status};
+    if (event.report && !event.failure)
+        heed_report(event);
     // What the driver failed may have ended ahead of what it followed, which is still to wait for.
     const auto running = status < 0 ? unfinished_before(event) : std::vector<EventPointer>();
     for (Follow& follow : std::exchange(event.follows, {}))
@@ -292,6 +294,7 @@ void wait(EventState& event, Caller caller) {
     wait_until_ended(event);
     if (status_of(event) < 0)
         throw_failure(event, caller);
+    throw_reported(event, caller);
 }
 
 void wait_quietly(EventState& event) {

@@ -47,6 +47,36 @@ void inherit_failure(EventState& event) {
     }
 }
 
+void heed_report(EventState& event) {
+    const Report& report = *event.report;
+    if (report.numbers.front() == 0)
+        return;
+    std::string message = report.message;
+    for (const cl_long number : std::span(report.numbers).subspan(1))
+        if (const std::size_t at = message.find("{}"); at != std::string::npos)
+            message.replace(at, 2, std::to_string(number));
+    const Error error(CL_INVALID_VALUE, message, report.caller);
+    event.failure = {
+        .code = error.code(), .cause = error.what(), .refusal = std::make_exception_ptr(error)};
+}
+
+// Commands with no event pass no failure on, so without this a wait for a later one would return
+// results that rest on the failed one's.
+void throw_reported(const EventState& event, Caller caller) {
+    if (!event.lane)
+        return;
+    std::unique_lock lock(event.scheduler->mutex);
+    const auto& failures = event.lane->failures;
+    const auto found = std::ranges::find_if(failures, [&](const EventPointer& each) {
+        return each->report && each->number <= event.number && has_untold_failure(*each);
+    });
+    if (found == failures.end())
+        return;
+    const EventPointer failed = *found;
+    lock.unlock();
+    throw_failure(*failed, caller);
+}
+
 bool has_untold_failure(const EventState& event) {
     return event.failure && !event.failure->thrown &&
            (event.held() || event.number > event.lane->told);

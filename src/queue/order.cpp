@@ -317,6 +317,7 @@ EventPointer new_event(Lane& lane, const Command& command, bool recorded) {
     event->name = command.name;
     event->note = command.note;
     event->observer = command.observer;
+    event->report = command.report;
     event->role = command.role;
     event->bytes = command.bytes;
     event->started_by = command.started_by;

@@ -38,11 +38,12 @@ struct Follow {
 
 struct Failure {
     cl_int code;
-    std::string cause = {}; // if it failed because another did: the first to fail, and how
+    std::string cause =
+        {}; // if it failed because another did, or by its report: the first, and how
     std::vector<std::weak_ptr<EventState>> sources = {}; // those that it failed with
-    std::exception_ptr refusal = {};                     // if the driver turned it down
-    bool thrown = false; // for itself, so a wait on its queue need not
-    bool named = false;  // as the cause of another that was thrown
+    std::exception_ptr refusal = {}; // if the driver turned it down, or it reported this
+    bool thrown = false;             // for itself, so a wait on its queue need not
+    bool named = false;              // as the cause of another that was thrown
 };
 
 struct EventState : std::enable_shared_from_this<EventState> {
@@ -77,6 +78,7 @@ struct EventState : std::enable_shared_from_this<EventState> {
     std::size_t kept_bytes = 0;
     std::vector<std::function<void(cl_int)>> callbacks;
     std::shared_ptr<Observer> observer;
+    std::shared_ptr<const Report> report;
     std::shared_ptr<const int> gate_token;
     std::size_t host_blockers = 0; // of its blockers, the user events and those behind one
 
@@ -257,6 +259,11 @@ void retire(Lane& lane);
 void wait_until_ended(EventState& event);
 // Retires, and throws if a command has failed and that was not yet thrown.
 void settle(Lane& lane, Caller caller);
+// Fails a command that has run, if its report says so. Under the mutex.
+void heed_report(EventState& event);
+// Throws if a command up to this one on its queue has failed by its report, and that was not yet
+// thrown.
+void throw_reported(const EventState& event, Caller caller);
 // Whether neither clFinish nor a blocking call will do on this driver.
 bool waits_by_event(const Lane& lane);
 // Waits for all that the driver has of the lane. Returns the driver's code.

@@ -18,10 +18,11 @@
 // is if no call waits for it and its turn has not come within a second, since raw commands can hide
 // a gate. So a command is never held for long but by a user event or a blocking call.
 //
-// Failure. A command fails if the driver says so, or if one of these has failed: an event that it
-// names, a barrier that it is held behind, or the writer of its bytes, unless that failure was
-// thrown before. A marker takes the place of a held command that fails, so order is kept. Waiting
-// for a failed event always throws. Waiting for a queue throws once for all its failures.
+// Failure. A command fails if the driver or its own report says so, or if one of these has failed:
+// an event that it names, a barrier that it is held behind, or the writer of its bytes, unless that
+// failure was thrown before. A marker takes the place of a held command that fails, so order is
+// kept. Waiting for a failed event always throws. Waiting for a queue throws once for all its
+// failures.
 //
 // Pace. A call that puts the host too far ahead of its queue sleeps, holding no lock. It does not
 // sleep behind a gate, which the same thread may be about to open.

@@ -91,8 +91,6 @@ TEST_F(Core, ViewsOfOneBufferAreRecognised) {
     const std::size_t step = engine().device().alignment() / sizeof(int);
     const auto all = engine().upload(vector<int>(3 * step, 1));
     const auto front = all.slice(0, 2 * step);
-    EXPECT_ERROR(ArgumentError, clinch::inclusive_scan(front, all.slice(step, 2 * step)),
-                 "overlap");
     EXPECT_ERROR(ArgumentError, clinch::sort_by_key(front, all.slice(step, 2 * step)), "overlap");
     clinch::inclusive_scan(front, all);
     EXPECT_EQ(all.download()[(2 * step) - 1], 2 * step);
@@ -104,12 +102,12 @@ TEST_F(Core, AFloatIsACondition) {
 }
 
 TEST_F(Core, SortsEveryLength) {
-    for (const std::size_t n : lengths([](Method method) { return shapes::sort_shape(method, 4); }))
+    for (const std::size_t n : lengths(Primitive::sort, 4))
         expect_sorts(random_bits<cl_uint>(n));
 }
 
 TEST_F(Core, SortsWidePairsOfEveryLength) {
-    for (const std::size_t n : lengths([](Method method) { return shapes::sort_shape(method, 8); }))
+    for (const std::size_t n : lengths(Primitive::wide_sort, 8))
         if (on_gpu() || n < long_length() / 2)
             expect_sorts_pairs(random_bits<cl_short>(n), random_bits<cl_ulong>(n),
                                Order::ascending);
@@ -124,8 +122,7 @@ TEST_F(Core, SortByKeyIsStableBothWays) {
 }
 
 TEST_F(Core, TransformsEveryLength) {
-    for (const std::size_t n :
-         lengths([](Method method) { return shapes::transform_shape(method, 2); })) {
+    for (const std::size_t n : lengths(Primitive::assign, 2)) {
         const auto x = random_bits<cl_short>(n);
         const auto y = random_bits<cl_uchar>(n);
         vector<cl_int> wanted(n + 1, 42);
@@ -137,8 +134,7 @@ TEST_F(Core, TransformsEveryLength) {
 }
 
 TEST_F(Core, CopyIfKeepsTheOrderAndTouchesNoMore) {
-    for (const std::size_t n :
-         lengths([](Method method) { return shapes::copy_if_shape(method, 4); })) {
+    for (const std::size_t n : lengths(Primitive::select, 4)) {
         const auto data = random_bits<cl_uint>(n);
         vector<cl_uint> wanted(n, 42);
         const auto in = engine().upload(data), out = engine().upload(wanted);
@@ -279,9 +275,7 @@ TEST_F(Algorithms, RefuseBuffersThatDoNotFit) {
                  "5 results", "room for 4");
     EXPECT_ERROR(ArgumentError, clinch::sort_by_key(five, four), "sort_by_key", "5 and 4");
     EXPECT_ERROR(ArgumentError, clinch::transform(four, five, five, "x + y"), "4 and 5");
-    EXPECT_ERROR(ArgumentError, clinch::transform(four, four.as<cl_uchar>(), "x"), "in place");
-    EXPECT_ERROR(ArgumentError, clinch::inclusive_scan(four.as<cl_uchar>().slice(0, 4), four),
-                 "in place", "uchar");
+    EXPECT_ERROR(ArgumentError, clinch::sort_by_key(five.slice(0, 4), five.slice(1, 4)), "overlap");
     EXPECT_ERROR(ArgumentError, clinch::copy_if(five, four, "x & 6"), "5 results", "room for 4");
     EXPECT_EQ(four.download(), vector<cl_uint>(4));
     const clinch::Engine other(engine().device());
@@ -339,7 +333,7 @@ TEST_F(Algorithms, ALoopInAnExpressionIsRightOrRefused) {
 
 TEST_F(Algorithms, WorkOnSlicesAtAnyOffset) {
     for (const std::size_t first : {1U, 6U}) {
-        const std::size_t n = long_length() + (on_gpu() && first == 1 ? shapes::longest_light : 0);
+        const std::size_t n = long_length() + (on_gpu() && first == 1 ? shapes::longest_short : 0);
         auto bytes = random_bits<cl_uchar>(n + 9);
         auto words = random_bits<cl_uint>(n + 9);
         const auto all_bytes = engine().upload(bytes);

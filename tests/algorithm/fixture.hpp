@@ -6,6 +6,7 @@
 
 #include <clinch/algorithm.hpp>
 
+#include <cstring>
 #include <random>
 #include <set>
 
@@ -15,6 +16,7 @@ namespace shapes = clinch::detail::algorithm;
 using clinch::Op;
 using clinch::Order;
 using shapes::Method;
+using shapes::Primitive;
 using std::vector;
 
 template <class T>
@@ -48,14 +50,17 @@ protected:
     std::size_t long_length() const { return simulated() ? 2'311 : on_gpu() ? 300'007 : 140'009; }
 
     // Lengths around the vectors, blocks, tiles and spans of each method that the device may use.
-    template <class ShapeOf>
-    std::set<std::size_t> lengths(ShapeOf shape_of) const {
+    std::set<std::size_t> lengths(Primitive primitive, std::size_t size) const {
+        const auto shape_of = [&](Method method, std::size_t length = SIZE_MAX) {
+            return shapes::shape_for(primitive, method, {size, size, 0, true, true, true}, length);
+        };
         const shapes::Shape serial = shape_of(Method::serial), groups = shape_of(Method::groups),
                             warps = shape_of(Method::warps);
         if (simulated())
             return {0, 1, 33, groups.tile(), groups.tile() + 1};
         // From here on a span has several tiles.
-        const std::size_t busy = shapes::wanted_groups(engine().device().compute_units());
+        const std::size_t busy = std::min(
+            shapes::groups_for_a_unit * engine().device().compute_units(), shapes::most_spans);
         vector<std::size_t> edges{1,
                                   serial.width,
                                   4 * serial.width,
@@ -75,14 +80,12 @@ protected:
         if (on_gpu()) // a warp's share of a tile, and the levels of the look-back
             edges.insert(edges.end(), {warps.rows, 32 * warps.rows, warps.tile(), 2 * warps.tile(),
                                        32 * warps.tile(), 33 * warps.tile()});
-        if (on_gpu()) // the light shapes end, and the first whole tile of the others
+        if (on_gpu()) // the shapes for short arrays end, and the first whole tile of the others
             edges.insert(edges.end(),
-                         {shapes::longest_light,
-                          ((shapes::longest_light / warps.tile()) + 1) * warps.tile()});
-        if (on_gpu())
-            for (const std::size_t rows :
-                 {shapes::light_rows.scan, shapes::light_rows.sort, shapes::light_rows.copy_if})
-                edges.insert(edges.end(), {rows * warps.group, 32 * rows * warps.group});
+                         {shapes::longest_short,
+                          ((shapes::longest_short / warps.tile()) + 1) * warps.tile()});
+        if (const std::size_t tile = shape_of(Method::warps, 1).tile(); on_gpu())
+            edges.insert(edges.end(), {tile, 32 * tile});
         std::set<std::size_t> all;
         for (const std::size_t edge : edges)
             all.insert({edge - 1, edge, edge + 1});

@@ -21,8 +21,8 @@ static_assert(
 class Folds : public AlgorithmFixture {
 protected:
     std::set<std::size_t> fold_lengths(std::size_t size) const {
-        auto all = lengths([&](Method method) { return shapes::scan_shape(method, size); });
-        all.merge(lengths([&](Method method) { return shapes::reduce_shape(method, size, true); }));
+        auto all = lengths(Primitive::scan, size);
+        all.merge(lengths(Primitive::reduce, size));
         return all;
     }
 
@@ -107,10 +107,10 @@ TEST_F(CoreFolds, AnExpressionNeedNotCommuteAndItsStartComesOnce) {
     const cl_uint start = 0x1235'6789;
     const clinch::Operation<cl_uint> operation(
         "((a >> 16) * (b >> 16)) << 16 | ((a * (b >> 16) + b) & 0xFFFF)", start);
-    auto all = lengths([](Method method) { return shapes::scan_shape(method, 4); });
+    auto all = lengths(Primitive::scan, 4);
     // The third level of the look-back; under a simulator, spans of several tiles, and many spans.
     const std::size_t tile =
-        shapes::scan_shape(on_gpu() ? Method::warps : Method::groups, 4).tile();
+        shapes::shape_for(Primitive::scan, on_gpu() ? Method::warps : Method::groups, {}).tile();
     all.insert(1 + tile * (on_gpu() ? 1057 : shapes::few_short_spans * shapes::short_span_tiles));
     for (const std::size_t n : all) {
         auto maps = random_bits<cl_uint>(n);
@@ -121,8 +121,7 @@ TEST_F(CoreFolds, AnExpressionNeedNotCommuteAndItsStartComesOnce) {
 }
 
 TEST_F(CoreFolds, FloatsKeepTheirOrderToo) {
-    for (const std::size_t n :
-         lengths([](Method method) { return shapes::scan_shape(method, 4); })) {
+    for (const std::size_t n : lengths(Primitive::scan, 4)) {
         auto data = random_summands<float>(n);
         for (float& each : data)
             each = each > 98 ? static_cast<float>(random() % 100'000) : 0;

@@ -3,7 +3,7 @@ if(NOT CLINCH_BUILD_EXAMPLES)
 endif()
 
 clinch_add_tests(examples examples_test.cpp)
-foreach(example saxpy align cpa divisors hologram matmul)
+foreach(example saxpy align cpa divisors hologram matmul palette poisson)
   if(TARGET ${example})
     string(TOUPPER ${example} name)
     target_compile_definitions(examples_tests PRIVATE ${name}_PATH="$<TARGET_FILE:${example}>")

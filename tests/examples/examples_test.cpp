@@ -36,6 +36,49 @@ TEST_F(Example, SaxpyRuns) {
     EXPECT_TRUE(ends_with(0, run({SAXPY_PATH}, {{"CLINCH_PROFILE", "1"}}), {"saxpy"}));
 }
 
+TEST_F(Example, PoissonFindsAKnownSolution) {
+    const auto solved = run({POISSON_PATH, "--side", "12"});
+    EXPECT_TRUE(ends_with(0, solved));
+    const std::string_view label = "greatest error ";
+    ASSERT_TRUE(mentions(solved.out, {"144 unknowns", label}));
+    EXPECT_LT(std::stod(solved.out.substr(solved.out.find(label) + label.size())), 1e-3);
+}
+
+#ifdef PALETTE_PATH
+TEST_F(Example, PaletteFindsTheMeansOfClusters) {
+    const TempDir folder;
+    const std::string in = (folder.path() / "in.png").string(),
+                      out = (folder.path() / "out.png").string();
+    // Three colours, each with noise that evens out.
+    const std::array<std::array<int, 4>, 3> colours{
+        {{200, 20, 20, 255}, {20, 200, 20, 255}, {20, 20, 200, 128}}};
+    std::vector<png_byte> noisy, wanted;
+    for (std::size_t pixel = 0; pixel < 96; ++pixel)
+        for (std::size_t channel = 0; channel < 4; ++channel) {
+            const int value = colours[pixel < 80 ? 0 : pixel < 92 ? 1 : 2][channel];
+            wanted.push_back(static_cast<png_byte>(value));
+            noisy.push_back(static_cast<png_byte>(channel == 3     ? value
+                                                  : pixel % 2 == 0 ? value + 5
+                                                                   : value - 5));
+        }
+    png_image image{};
+    image.version = PNG_IMAGE_VERSION;
+    image.width = 12;
+    image.height = 8;
+    image.format = PNG_FORMAT_RGBA;
+    ASSERT_NE(png_image_write_to_file(&image, in.c_str(), 0, noisy.data(), 0, nullptr), 0);
+    ASSERT_TRUE(ends_with(0, run({PALETTE_PATH, in, out, "--colours", "3"})));
+    ASSERT_NE(png_image_begin_read_from_file(&image, out.c_str()), 0);
+    image.format = PNG_FORMAT_RGBA;
+    std::vector<png_byte> got(PNG_IMAGE_SIZE(image));
+    ASSERT_NE(png_image_finish_read(&image, nullptr, got.data(), 0, nullptr), 0);
+    EXPECT_EQ(got, wanted);
+    EXPECT_TRUE(ends_with(1,
+                          run({PALETTE_PATH, folder.write("text.png", "no picture").string(), out}),
+                          {"cannot read", "text.png"}));
+}
+#endif
+
 TEST_F(Example, MatmulTunesOnceAndRemembers) {
     if (engine().device().kind() == clinch::DeviceKind::software)
         GTEST_SKIP() << "the least product is too long for a simulator";

@@ -54,11 +54,10 @@ public:
 
     /// @cond
     friend const detail::Options& state_of(const BuildOptions& options) { return options.state_; }
+    BuildOptions& declare(const detail::TypeInfo& type, Caller caller);
     /// @endcond
 
 private:
-    BuildOptions& declare(const detail::TypeInfo& type, Caller caller);
-
     detail::Options state_;
 };
 

@@ -71,6 +71,11 @@ public:
     }
     /// The same with a list of arguments.
     void operator()(const Launch& range, const Arguments& args) const;
+    /// @cond
+    void operator()(const Launch& range, std::span<const detail::Arg> args) const {
+        launch(range, args, false);
+    }
+    /// @endcond
     /// Enqueues a launch and returns its event.
     template <class... Args>
     Event enqueue(const Launch& range, const Args&... args) const {
@@ -99,6 +104,10 @@ public:
     [[nodiscard]] Kernel reaching(const std::vector<const void*>& addresses) const;
     /// This kernel, with launches that get no variant and no choice of groups.
     [[nodiscard]] Kernel as_written() const;
+    /// This kernel, with launches that fail if they leave anything but 0 in `report[0]`. The next
+    /// wait throws the message, in which each `{}` stands for the next element.
+    [[nodiscard]] Kernel reporting(const Buffer<cl_long>& report, std::string_view message,
+                                   Caller caller = {}) const;
 
     /// Its name.
     std::string name() const;

@@ -36,6 +36,10 @@ public:
     /// Builds sources, in this order, as one text. Throws `BuildError`.
     Program(const Queue& queue, std::span<const Source> sources, const BuildOptions& options = {},
             Caller caller = {});
+    /// What `make` gave for this key, context and device, so that generated text need not be made
+    /// again. A context keeps the 256 that were used last.
+    static Program remembered(const Queue& queue, std::string_view key,
+                              const std::function<Program()>& make, Caller caller = {});
     /// Links compiled parts.
     static Program link(const Queue& queue, const std::vector<Compiled>& parts, Caller caller = {});
     /// Loads what `binary()` gave for the same device and driver version.

@@ -45,6 +45,8 @@ public:
     RawBuffer on(const Queue& queue, Caller caller) const;
     const RawBuffer& as(std::size_t size, Caller caller) const;
     std::optional<std::ptrdiff_t> overlap(const RawBuffer& other) const noexcept;
+    // Whether kernels find it at a multiple of so many bytes, a power of two up to 128.
+    bool is_aligned_to(std::size_t size) const noexcept;
 
     void read(void* data, std::size_t offset, Elements n, Caller caller) const;
     void write(const void* data, std::size_t offset, Elements n, Caller caller) const;
@@ -282,6 +284,7 @@ public:
     }
 
     /// @cond
+    explicit Buffer(detail::RawBuffer raw) noexcept : raw_(std::move(raw)) {}
     friend const detail::RawBuffer& raw_of(const Buffer& buffer) noexcept { return buffer.raw_; }
     /// @endcond
 
@@ -289,7 +292,6 @@ private:
     template <class>
     friend class Buffer;
     using Raw = detail::RawBuffer;
-    explicit Buffer(Raw raw) noexcept : raw_(std::move(raw)) {}
     static detail::Elements elements(const auto& range) { return {range.size(), sizeof(T)}; }
 
     Raw raw_;

@@ -8,7 +8,6 @@
 
 #define LANES (WARPS ? 32 : 1)
 #define TEAMS (GROUP / LANES)
-#define ITEM ((uint)get_local_id(0))
 #define LANE (ITEM % LANES)
 #define TEAM (ITEM / LANES)
 
@@ -46,7 +45,7 @@ INLINE T scan_team(T value, uint count, T* total) {
     }
     *total = from_lane(value, count - 1);
     const T before = from_below(value, 1);
-    return LANE == 0 ? (T)(FILLER) : before;
+    return LANE == 0 ? FILLER : before;
 }
 
 // Each team has one value. `scratch` has room for TEAMS.
@@ -54,7 +53,7 @@ INLINE T scan_teams(T value, uint count, T* total, local T* scratch) {
     if (LANE == 0)
         scratch[TEAM] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    value = LANE < TEAMS ? scratch[LANE] : (T)(FILLER);
+    value = LANE < TEAMS ? scratch[LANE] : FILLER;
     barrier(CLK_LOCAL_MEM_FENCE);
     return from_lane(scan_team(value, count, total), TEAM);
 }

@@ -19,14 +19,14 @@ KERNEL count(global const void* input, global uint* table, uint n, uint span, ul
     ROLLED for (uint i = ITEM; i < PASSES * DIGITS; i += GROUP)
         counts[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    enum { BATCH = 8 };
+    enum { AT_ONCE = 8 };
     const uint end = span_end(span, n);
-    ROLLED for (uint i = span_begin(span) + ITEM; i < end; i += GROUP * BATCH) {
-        K keys[BATCH];
-        UNROLL for (uint k = 0; k < BATCH; ++k) {
+    ROLLED for (uint i = span_begin(span) + ITEM; i < end; i += GROUP * AT_ONCE) {
+        K keys[AT_ONCE];
+        UNROLL for (uint k = 0; k < AT_ONCE; ++k) {
             keys[k] = ((global const K*)input)[min(i + k * GROUP, end - 1)];
         }
-        UNROLL for (uint k = 0; k < BATCH; ++k) {
+        UNROLL for (uint k = 0; k < AT_ONCE; ++k) {
             if (i + k * GROUP < end)
                 UNROLL for (uint pass = 0; pass < PASSES; ++pass) {
                     atomic_inc(counts + pass * DIGITS + digit_of(keys[k], flip, pass));

@@ -2,39 +2,23 @@
 #include "tile.h"
 
 #if BUILT_IN
-#define BATCH (ROWS > 1 ? 4 : 0) // of vectors; a short array goes element by element
-#define STEP (BATCH > 0 ? BATCH * WIDTH * GROUP : GROUP)
-#define Vector JOIN(X, WIDTH)
-#if WARPS
-#define LOAD(index, start) ((global const Vector*)(start))[index]
-#else
-#define LOAD JOIN(vload, WIDTH)
-#endif
+#define STEP (GROUP * ROWS)
 
 // The fold of this work-item's share of a block. The operation commutes, so any share will do.
-INLINE T fold_share(global const X* in, uint i, uint end) {
+INLINE T fold_share(PARAMETERS uint i, uint end) {
     T total = FILLER;
-#if BATCH > 0
-#if WARPS // its loads are aligned, so the elements before the first whole vector go one by one
-    const uint head = min((uint)(-(ulong)(in + i) % sizeof(Vector) / sizeof(X)), end - i);
-    if (ITEM < head)
-        total = combine(total, in[i + ITEM]);
-    i += head;
-#endif
+#if ROWS > 1
+    Lanes lanes = FILLER_LANES;
     ROLLED for (; end - i >= STEP; i += STEP) {
-        union {
-            Vector whole;
-            X lanes[WIDTH];
-        } batch[BATCH];
-        UNROLL for (uint k = 0; k < BATCH; ++k) batch[k].whole = LOAD(k * GROUP + ITEM, in + i);
-        T sum = FILLER;
-        UNROLL for (uint k = 0; k < BATCH * WIDTH; ++k) {
-            sum = combine(sum, batch[k / WIDTH].lanes[k % WIDTH]);
-        }
-        total = combine(total, sum);
+        const size_t first = i + ITEM * WIDTH;
+        Lanes batch[BATCH];
+        UNROLL for (uint k = 0; k < BATCH; ++k) batch[k] = LOAD_LANES(first + k * GROUP * WIDTH);
+        UNROLL for (uint k = 1; k < BATCH; ++k) batch[0] = combine_lanes(batch[0], batch[k]);
+        lanes = combine_lanes(lanes, batch[0]);
     }
+    total = fold_lanes(lanes);
 #endif
-    ROLLED for (i += ITEM; i < end; i += GROUP) total = combine(total, in[i]);
+    ROLLED for (i += ITEM; i < end; i += GROUP) total = combine(total, LOAD(i));
     return total;
 }
 
@@ -55,10 +39,10 @@ INLINE T fold_group(T value, local T* scratch) {
 #else
 #define STEP TILE
 
-INLINE T fold_tiles(global const X* in, uint begin, uint end, local T* tile, local T* scratch) {
+INLINE T fold_tiles(PARAMETERS uint begin, uint end, local T* tile, local T* scratch) {
     T total = FILLER, more;
     ROLLED for (uint i = begin; i < end; i += TILE) {
-        load_tile(tile, in + i, end - i);
+        load_tile(ARGUMENTS tile, i, end - i);
         fold_tile(tile, end - i, &more, scratch);
         total = combine_present(i > begin, total, true, more);
     }
@@ -66,9 +50,7 @@ INLINE T fold_tiles(global const X* in, uint begin, uint end, local T* tile, loc
 }
 #endif
 
-// Elements of type X become totals of type T.
-KERNEL reduce(global const void* input, global void* totals, uint n, uint span, ulong start,
-              uint with_start) {
+KERNEL reduce(PARAMETERS global void* totals, uint n, uint span, uint with_start) {
     local T scratch[TEAMS];
 #if !BUILT_IN
     local T tile[TILE];
@@ -80,9 +62,9 @@ KERNEL reduce(global const void* input, global void* totals, uint n, uint span, 
     do {
         const uint stop = min(i + BLOCK(STEP), end);
 #if BUILT_IN
-        total = append(&blocks, fold_share(input, i, stop));
+        total = append(&blocks, fold_share(ARGUMENTS i, stop));
 #else
-        total = append(&blocks, fold_tiles(input, i, stop, tile, scratch));
+        total = append(&blocks, fold_tiles(ARGUMENTS i, stop, tile, scratch));
 #endif
         i = stop;
     } while (ROUNDS && i < end);
@@ -90,6 +72,5 @@ KERNEL reduce(global const void* input, global void* totals, uint n, uint span, 
     total = fold_group(total, scratch);
 #endif
     if (ITEM == 0)
-        ((global T*)totals)[get_group_id(0)] =
-            with_start ? combine(start_from(start), total) : total;
+        ((global T*)totals)[get_group_id(0)] = with_start ? combine(START, total) : total;
 }

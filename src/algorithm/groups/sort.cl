@@ -100,7 +100,7 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
             take_place(digit_of(keys[row], flip, pass), next + squad, masks + (WARPS ? 0 : squad));
         stage[places[row]] = keys[row];
     }
-#ifdef V
+#if HAS_VALUES
     V values[ROWS];
     UNROLL for (uint row = 0; row < ROWS; ++row) {
         values[row] = ((global const V*)values_in)[min(begin + first + row * 32, n - 1)];
@@ -118,7 +118,7 @@ KERNEL scatter(global const void* keys_in, global void* keys_out, global const v
         if (i < left)
             ((global K*)keys_out)[targets[row]] = key;
     }
-#ifdef V
+#if HAS_VALUES
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint row = 0; row < ROWS; ++row) stage[places[row]] = values[row];
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -12,13 +12,13 @@
 #define PARTLY
 #endif
 
-// Loads a tile, with FILLER after `left` elements.
-INLINE void load_tile(local T* tile, global const X* in, uint left) {
+// Loads the tile at `begin`, with FILLER after `left` elements.
+INLINE void load_tile(PARAMETERS local T* tile, uint begin, uint left) {
     T items[ROWS];
-    in += ITEM;
+    const size_t first = begin + ITEM;
     const int mine = (int)left - (int)ITEM;
     UNROLL for (int row = 0; row < ROWS; ++row) {
-        items[row] = row * GROUP < mine ? (T)in[row * GROUP] : (T)(FILLER);
+        items[row] = row * GROUP < mine ? LOAD(first + row * GROUP) : FILLER;
     }
     UNROLL for (uint row = 0; row < ROWS; ++row) tile[row * GROUP + ITEM] = items[row];
 }
@@ -33,16 +33,4 @@ INLINE T fold_tile(local T* tile, uint left, T* total, local T* scratch) {
     }
     const uint runs = BUILT_IN ? GROUP : (min(left, (uint)TILE) + ROWS - 1) / ROWS;
     return scan_group(run, runs, total, scratch);
-}
-
-// Scans the tile from `carry` on, and stores the first `left` elements. `runs` is from fold_tile.
-INLINE void store_tile(local T* tile, global T* out, uint left, T carry, T runs, uint inclusive) {
-    T before = combine_present(true, carry, ITEM > 0, runs);
-    PARTLY for (uint k = 0; k < ROWS; ++k) {
-        const T next = combine(before, tile[ITEM * ROWS + k]);
-        tile[ITEM * ROWS + k] = inclusive ? next : before;
-        before = next;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    PARTLY for (uint i = ITEM; i < min(left, (uint)TILE); i += GROUP) out[i] = tile[i];
 }

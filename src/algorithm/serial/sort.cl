@@ -47,7 +47,7 @@ INLINE void scatter_span(ARRAYS, bool back, uint* places, size_t begin, size_t e
         const K key = keys_in[i];
         const uint place = places[digit_of(key, flip, pass)]++;
         keys_out[place] = key;
-#ifdef V
+#if HAS_VALUES
         ((global V*)(back ? values : spare_values))[place] =
             ((global const V*)(back ? spare_values : values))[i];
 #endif
@@ -59,7 +59,7 @@ INLINE void return_span(ARRAYS, uint passes, size_t begin, size_t end) {
         return;
     for (size_t i = begin; i < end; ++i) {
         ((global K*)keys)[i] = ((global const K*)spare_keys)[i];
-#ifdef V
+#if HAS_VALUES
         ((global V*)values)[i] = ((global const V*)spare_values)[i];
 #endif
     }

@@ -1,4 +1,4 @@
-#include "algorithm/expression.hpp"
+#include "algorithm/text.hpp"
 
 #include "compile/lexer.hpp"
 #include "driver/fail.hpp"
@@ -59,28 +59,28 @@ bool is_portable_builtin(std::string_view name) {
            std::ranges::none_of(targets, [&](const char* part) { return contains(name, part); });
 }
 
-bool is_or_holds(const TypeInfo* type, std::string_view name) {
-    return type != nullptr &&
-           (type->name == name || std::ranges::any_of(type->fields, [&](const Field& field) {
-                return is_or_holds(field.type, name);
-            }));
+bool is_or_holds(const TypeInfo& type, std::string_view name) {
+    return type.name == name || std::ranges::any_of(type.fields, [&](const Field& field) {
+               return is_or_holds(*field.type, name);
+           });
 }
 
-void check_names(std::span<const Token> tokens, std::span<const Operand> operands,
-                 const TypeInfo* result, Caller caller) {
+void check_names(std::span<const Token> tokens, const Node& formula,
+                 std::span<const std::string_view> own_names, Caller caller) {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
         const std::string_view name = tokens[i].text;
         const bool is_member = i > 0 && tokens[i - 1] == ".";
-        const bool is_type =
-            is_or_holds(result, name) || std::ranges::any_of(operands, [&](const Operand& operand) {
-                return is_or_holds(operand.type, name);
-            });
-        if (tokens[i].kind != Token::Kind::word || is_member || is_type)
+        const bool is_type = is_or_holds(*formula.type, name) ||
+                             std::ranges::any_of(formula.operands, [&](const Tree& operand) {
+                                 return is_or_holds(*operand->type, name);
+                             });
+        if (tokens[i].kind != Token::Kind::word || is_member || is_type ||
+            std::ranges::count(own_names, name) != 0)
             continue;
         if (concerns_work_items(name))
             refuse(CL_INVALID_VALUE, caller,
                    "an expression cannot use {}: an algorithm's work-items do not match its "
-                   "elements; pass the indices in a buffer, or write a kernel",
+                   "elements; pass indices(n) as an operand, or write a kernel",
                    name);
         // Drivers have intrinsics for the same, and macros that paste tokens.
         const bool is_called = i + 1 < tokens.size() && tokens[i + 1] == "(";
@@ -93,35 +93,59 @@ void check_names(std::span<const Token> tokens, std::span<const Operand> operand
     }
 }
 
-} // namespace
-
-std::string function_of(std::string_view expression, std::span<const Operand> operands,
-                        const TypeInfo* result, Caller caller) {
-    const std::string text = on_one_line(expression, caller);
-    Lexer lexer(text);
-    check_names(plain_tokens(lexer, text, caller), operands, result, caller);
-
-    std::string types = fmt::format("typedef {} clinch_result;\n", result ? result->name : "bool");
-    std::string parameters;
-    for (const auto& [name, type] : operands) {
-        types += fmt::format("typedef {} clinch_type_of_{};\n", type->name, name);
-        parameters += fmt::format("{}{} {}", parameters.empty() ? "" : ", ", type->name, name);
-    }
-    return fmt::format("{}static inline __attribute__((always_inline)) clinch_result "
-                       "clinch_expression({}) {{\nreturn ({});\n}}\n",
-                       types, parameters, text);
-}
-
-void check_loops(std::string_view text, const Device& device, Caller caller) {
+void check_loops(std::span<const Token> tokens, const Device& device, Caller caller) {
     if (device.kind() != DeviceKind::software || !contains(device.name(), "llvmpipe"))
         return;
-    Lexer lexer(text);
-    for (Token token = lexer.next(); token.kind != Token::Kind::end; token = lexer.next())
+    for (const Token& token : tokens)
         if (is_one_of(token.text, {"for", "while", "goto"}))
             refuse(CL_INVALID_VALUE, caller,
                    "an expression cannot hold a loop ('{}') on {}, which silently ends a "
                    "work-item's loops after 65535 turns for all its elements; write a kernel",
                    token.text, device.name());
+}
+
+std::vector<std::string_view> names_of(const Node& formula, Caller caller) {
+    std::vector<std::string_view> names = split(formula.names, ", \t\r\n");
+    if (names.size() != formula.operands.size() || !std::ranges::all_of(names, is_identifier))
+        refuse(CL_INVALID_VALUE, caller,
+               "a formula needs one name for each of its {} operands, such as 'x, y', and got '{}'",
+               formula.operands.size(), formula.names);
+    return names;
+}
+
+} // namespace
+
+// Its code is the type that the text is converted to.
+Tree formula_of(std::string_view names, std::string_view text, const TypeInfo* result,
+                std::span<const Tree> operands) {
+    constexpr std::size_t letters_of_an_operation = 4;
+    const auto weight =
+        static_cast<unsigned>(std::min<std::size_t>(text.size() / letters_of_an_operation, 1'000));
+    return grown({.kind = Kind::formula,
+                  .type = &element_type(result != nullptr ? *result : info<bool>),
+                  .code = {result != nullptr ? nullptr : "bool", nullptr, weight},
+                  .text = std::string(text),
+                  .names = std::string(names)},
+                 operands);
+}
+
+std::string function_of(const Node& formula, std::string_view name, const Device& device,
+                        Caller caller) {
+    const std::vector<std::string_view> names = names_of(formula, caller);
+    const std::string text = on_one_line(formula.text, caller);
+    Lexer lexer(text);
+    const std::vector<Token> tokens = plain_tokens(lexer, text, caller);
+    check_names(tokens, formula, names, caller);
+    check_loops(tokens, device, caller);
+
+    std::string parameters;
+    for (std::size_t i = 0; i < names.size(); ++i)
+        parameters += fmt::format("{}{} {}", i == 0 ? "" : ", ",
+                                  formula.operands.begin()[i]->type->name, names[i]);
+    return fmt::format(
+        "static inline __attribute__((always_inline)) {} {}({}) {{\nreturn ({});\n}}\n",
+        formula.code.one != nullptr ? formula.code.one : formula.type->name, name,
+        names.empty() ? "void" : parameters, text);
 }
 
 } // namespace clinch::inline v1::detail::algorithm

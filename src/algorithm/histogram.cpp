@@ -1,0 +1,64 @@
+#include "algorithm/primitives.hpp"
+#include "clinch_histogram_cl.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace clinch::inline v1::detail::algorithm {
+namespace {
+
+// A place of `bins` is left out.
+RawBuffer count_places(const Call& call, const Tree& places, std::size_t bins) {
+    const std::size_t n = call.length({places});
+    call.length({}, bins);
+    const Queue queue = call.queue({places});
+    if (n == 0)
+        return call.zeroed(queue, bins, info<cl_uint>);
+    // A core counts in a row of its own with no atomics, unless it must take many spans.
+    const bool has_rows = queue.device().kind() == DeviceKind::cpu;
+    Recipe recipe(call, queue);
+    recipe.add("load", Recipe::Form::plain, {}, places);
+    recipe.seal();
+    const Plan plan(
+        recipe,
+        {Primitive::histogram, clinch_histogram_cl, clinch_histogram_cl,
+         recipe.burden(sizeof(cl_uint)), n},
+        {{"OWN_ROWS", has_rows}, {"LOCAL_BINS", bins <= most_local_bins ? most_local_bins : 0}});
+    // More counts than elements would cost more than they save.
+    const bool by_rows = has_rows && plan.method() == Method::serial;
+    const Spans spans = plan.split(
+        n, by_rows ? std::max<std::size_t>(n / std::max<std::size_t>(bins, 1), 1) : most_spans);
+    const std::size_t rows = by_rows ? spans.count : 1;
+    const Buffer<cl_uint> counts(queue, rows * bins, {}, call.caller);
+    plan.launch(plan.kernel("histogram"), spans.count, counts, n, spans.length, bins);
+    return raw_of(rows == 1 || bins == 0
+                      ? counts
+                      : reduce_columns(sum_of<cl_uint>(counts, call.caller), bins, call.caller));
+}
+
+} // namespace
+
+RawBuffer histogram(const Tree& keys, std::size_t bins, Caller caller) {
+    return count_places({"histogram", caller}, checked(keys, bins, bins), bins);
+}
+
+RawBuffer histogram(const Tree& values, std::size_t bins, double low, double high, Caller caller) {
+    const Call call{"histogram", caller};
+    if (!(low < high) || !std::isfinite(high - low) || bins == 0)
+        call.refuse(CL_INVALID_VALUE, fmt::format("it needs a finite range from low to high and at "
+                                                  "least one bin, and got {} bins from {} to {}",
+                                                  bins, low, high));
+    const auto count = static_cast<cl_uint>(std::min(bins, algorithm_limit));
+    // Dividing last keeps the edges exact where they are whole numbers.
+    const Tree scaled = binary(binary(binary(values, "-", number(low)), "*", number(count)), "/",
+                               number(high - low));
+    const Tree inside =
+        binary(binary(values, ">=", number(low)), "&", binary(values, "<=", number(high)));
+    return count_places(
+        call,
+        chosen(inside, applied("min", info<cl_uint>, {scaled, number(count - 1)}), number(count)),
+        bins);
+}
+
+} // namespace clinch::inline v1::detail::algorithm

@@ -1,0 +1,256 @@
+#include "algorithm/recipe.hpp"
+
+#include "compile/types.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace clinch::inline v1::detail::algorithm {
+namespace {
+
+bool are_same_bytes(const RawBuffer& a, const RawBuffer& b) {
+    return a.overlap(b) == 0 && a.bytes() == b.bytes();
+}
+
+} // namespace
+
+Recipe::Recipe(const Call& from, const Queue& on) : call(from), queue(on) {
+    steps.reserve(16);
+    parameters.reserve(8);
+    key.reserve(1024);
+}
+
+void Recipe::add(const char* name, Form form, std::initializer_list<Tree> givens,
+                 const Tree& result, std::span<const Tree> stores) {
+    // Only stores can share a root with another, which spares the rest a look in `done_`.
+    const auto root = [&](const Tree& tree) {
+        roots_.push_back(tree);
+        const Node& node = call.accept(tree);
+        return stores.empty() || node.kind == Kind::store ? lay_out(node, none) : visit(tree, none);
+    };
+    const auto begin = static_cast<int>(steps.size());
+    done_.clear();
+    has_gather_ = false;
+    std::ranges::for_each(givens, root);
+    const int last = result ? root(result) : none;
+    std::ranges::for_each(stores, root);
+    const bool lanewise = !has_gather_ && (!result || can_widen(*result->type)) &&
+                          std::all_of(steps.begin() + begin, steps.end(),
+                                      [&](const Step& step) { return is_lanewise(step); });
+    const Function function{
+        name, form,    begin, static_cast<int>(steps.size()), static_cast<int>(givens.size()),
+        last, lanewise};
+    functions.push_back(function);
+    extend(key, name, form, function.end, function.givens, last);
+}
+
+int Recipe::visit(const Tree& tree, int position) {
+    if (tree->length == no_length)
+        position = none;
+    // A node with one owner comes up once, and reading an element again costs nothing.
+    if (tree.use_count() == 1 || (tree->operands.size() == 0 && tree->kind != Kind::number))
+        return lay_out(*tree, position);
+    const auto [entry, is_new] = done_.try_emplace({tree.get(), position});
+    if (is_new)
+        entry->second = lay_out(*tree, position);
+    return entry->second;
+}
+
+int Recipe::lay_out(const Node& node, int position) {
+    const Tree* operands = node.operands.begin();
+    if (node.kind == Kind::at) {
+        has_gather_ = true;
+        return visit(operands[0], visit(operands[1], position));
+    }
+    Step step{&node, position};
+    if (node.kind == Kind::shift) {
+        const int place = push({.node = &node,
+                                .position = position,
+                                .is_place = true,
+                                .operands = {visit(operands[1], none), visit(operands[2], none)}});
+        for (const int operand : {place, visit(operands[0], place), visit(operands[3], position)})
+            step.operands.push_back(operand);
+    } else {
+        for (const Tree& operand : node.operands)
+            step.operands.push_back(visit(operand, position));
+    }
+    return push(std::move(step));
+}
+
+int Recipe::push(Step step) {
+    const Node& node = *step.node;
+    if (steps.size() == most_steps)
+        call.refuse(CL_INVALID_VALUE,
+                    fmt::format("the expression has more than {} operations; put parts of it into "
+                                "buffers with eval",
+                                most_steps));
+    step.parameter = parameter_for(step);
+    step.varies = node.kind == Kind::array || node.kind == Kind::index ||
+                  node.kind == Kind::given || node.kind == Kind::shift || node.kind == Kind::store;
+    step.may_fault = node.kind == Kind::check;
+    has_checks = has_checks || step.may_fault;
+
+    // A type's address may be another's after a library is unloaded, so a struct's name counts too.
+    const std::string_view text = node.kind == Kind::number ? std::string_view() : node.text;
+    const std::string_view type_name = is_record(*node.type) ? node.type->name : "";
+    extend(key, node.kind, node.type, node.code.one, step.position, step.parameter, step.is_place,
+           node.offset, step.operands.size(), text.size(), node.names.size(), type_name.size());
+    if (!text.empty() || !node.names.empty() || !type_name.empty())
+        key.append(text).append(node.names).append(type_name);
+    for (const int operand : step.operands) {
+        const Step& earlier = steps[static_cast<std::size_t>(operand)];
+        step.varies = step.varies || earlier.varies;
+        step.may_fault = step.may_fault || earlier.may_fault;
+        extend(key, operand);
+    }
+    steps.push_back(std::move(step));
+    return static_cast<int>(steps.size()) - 1;
+}
+
+int Recipe::parameter_for(const Step& step) {
+    const Node& node = *step.node;
+    const auto added = [&](Parameter parameter) {
+        parameters.push_back(std::move(parameter));
+        return static_cast<int>(parameters.size()) - 1;
+    };
+    if (node.kind == Kind::number)
+        return added({.number = &node, .type = node.type});
+    if (node.kind != Kind::array && node.kind != Kind::scalar && node.kind != Kind::store)
+        return none;
+
+    const bool written = node.kind == Kind::store;
+    const TypeInfo* type = node.kind == Kind::scalar ? &builtin(Base::u8) : node.type;
+    const bool anywhere =
+        written ? node.operands.size() > 1 : node.kind == Kind::scalar || step.position != none;
+    const auto known = std::ranges::find_if(parameters, [&](const Parameter& each) {
+        return !written && !each.written && each.type == type &&
+               are_same_bytes(each.buffer, node.buffer);
+    });
+    if (known != parameters.end()) {
+        known->anywhere = known->anywhere || anywhere;
+        return static_cast<int>(known - parameters.begin());
+    }
+    written ? call.check_writable(node.buffer, "output")
+            : call.check_readable(node.buffer, "input");
+    call.check_context(node.buffer, queue);
+    if (++buffers_ > most_buffers)
+        call.refuse(CL_INVALID_VALUE,
+                    fmt::format("the expression has more than {} buffers; put parts of it together "
+                                "with eval",
+                                most_buffers));
+    return added({.buffer = node.buffer, .type = type, .written = written, .anywhere = anywhere});
+}
+
+bool Recipe::is_lanewise(const Step& step) const {
+    const Node& node = *step.node;
+    if (!step.varies)
+        return !step.may_fault;
+    const auto widens = [&](int operand) {
+        return can_widen(*steps[static_cast<std::size_t>(operand)].node->type);
+    };
+    if (!can_widen(*node.type) || !std::ranges::all_of(step.operands, widens))
+        return false;
+    switch (node.kind) {
+    case Kind::array: return is_scalar(*node.type);
+    case Kind::store: return is_scalar(*node.type) && node.operands.size() == 1;
+    case Kind::given:
+    case Kind::index:
+    case Kind::shift: return true;
+    default: return node.code.lanes != nullptr;
+    }
+}
+
+void Recipe::separate(Parameter& read) {
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        const Parameter& other = parameters[i];
+        if (!other.written || &other == &read || !other.buffer.overlap(read.buffer))
+            continue;
+        if (read.written)
+            call.refuse(CL_MEM_COPY_OVERLAP, "two outputs overlap; give separate ones");
+        // Each work-item reads its own elements before it writes them.
+        if (!read.anywhere && !other.anywhere && read.type == other.type &&
+            are_same_bytes(read.buffer, other.buffer)) {
+            read.same_as = static_cast<int>(i);
+            return;
+        }
+        const RawBuffer copy = call.temporary(queue, read.buffer.bytes(), info<cl_uchar>);
+        read.buffer.on(queue, call.caller).copy_to(copy, 1, call.caller);
+        read.buffer = copy;
+        return;
+    }
+}
+
+// Some drivers misread structs that are arguments, and halves may not be any.
+void Recipe::spill_numbers() {
+    constexpr std::size_t widest = 16, least = 8;
+    std::size_t room = 160;
+    std::string bytes;
+    for (Parameter& each : parameters) {
+        if (each.number == nullptr)
+            continue;
+        const std::size_t size = std::max(each.type->size, least);
+        if (!is_record(*each.type) && each.type->base != Base::f16 &&
+            size <= std::min(widest, room)) {
+            room -= size;
+            continue;
+        }
+        const std::size_t alignment = alignment_of(*each.type);
+        bytes.resize(divide_up(bytes.size(), alignment) * alignment);
+        each.spilled = bytes.size();
+        bytes += each.number->text;
+    }
+    if (!bytes.empty())
+        spill = RawBuffer::upload(queue, bytes.data(), {bytes.size(), 1}, {}, call.caller);
+}
+
+void Recipe::seal() {
+    for (Parameter& each : parameters) {
+        if (each.number == nullptr)
+            separate(each);
+        extend(key, each.same_as);
+    }
+    spill_numbers();
+}
+
+Burden Recipe::burden(std::size_t size) const {
+    constexpr std::size_t widest_load = 16;
+    Burden burden{
+        .size = size, .widest = 0, .can_widen = true, .is_lanewise = true, .is_aligned = true};
+    for (const Step& step : steps)
+        burden.weight += step.node->kind >= Kind::call ? step.node->code.weight : 0;
+    for (const Parameter& each : parameters) {
+        if (each.number != nullptr)
+            continue;
+        burden.widest = std::max(burden.widest, each.type->size);
+        burden.is_aligned = burden.is_aligned && each.buffer.is_aligned_to(widest_load);
+    }
+    burden.widest = burden.widest != 0 ? burden.widest : size;
+    for (const Function& function : functions) {
+        burden.is_lanewise =
+            burden.is_lanewise && (function.is_lanewise || function.form == Form::plain);
+        burden.can_widen =
+            burden.can_widen && (function.is_lanewise || function.form != Form::pure);
+    }
+    return burden;
+}
+
+std::vector<Arg> Recipe::arguments() const {
+    constexpr std::size_t of_the_kernel = 12;
+    std::vector<Arg> all;
+    all.reserve(parameters.size() + of_the_kernel);
+    for (const Parameter& each : parameters) {
+        if (each.number != nullptr && !each.spilled)
+            all.push_back({Arg::Kind::value, &builtin(each.type->base, each.type->lanes),
+                           each.number->text.data()});
+        else if (each.number == nullptr && each.same_as == none)
+            all.push_back({Arg::Kind::buffer, each.type, each.buffer.state.get()});
+    }
+    if (spill.state)
+        all.push_back({Arg::Kind::buffer, &info<cl_uchar>, spill.state.get()});
+    if (has_checks)
+        all.push_back({Arg::Kind::null});
+    return all;
+}
+
+} // namespace clinch::inline v1::detail::algorithm
