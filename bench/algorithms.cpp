@@ -1,5 +1,6 @@
 // The algorithms beside Boost.Compute's, in turns on one queue and the same buffers. Each row has
-// the medians of both, by the host's clock around finished work. A wrong result fails the run.
+// the medians of both, by the host's clock around finished work. A wrong result of Clinch's fails
+// the run.
 #include "contest.hpp"
 
 #include <benchmark/benchmark.h>
@@ -26,7 +27,7 @@ using namespace bench;
 // Boost.Compute adds in the type of the elements, so only the low bits of a sum are compared.
 template <class T>
 Contest reduction(const Engine& engine, std::size_t n) {
-    const auto data = random_data<T>(n);
+    const auto data = random_numbers<T>(n);
     const T wanted = std::accumulate(data.begin(), data.end(), T{});
     const auto in = engine.upload(data);
     const auto got = std::make_shared<T>();
@@ -53,7 +54,7 @@ Contest in_to_out(const Engine& engine, const vector<T>& data, vector<T> wanted,
 
 template <class T, bool Inclusive>
 Contest scanning(const Engine& engine, std::size_t n) {
-    const auto data = random_data<T>(n);
+    const auto data = random_numbers<T>(n);
     vector<T> wanted(n);
     std::partial_sum(data.begin(), data.end() - !Inclusive, wanted.begin() + !Inclusive);
     return in_to_out(
@@ -69,7 +70,7 @@ Contest scanning(const Engine& engine, std::size_t n) {
 
 template <class T>
 Contest transforming(const Engine& engine, std::size_t n) {
-    const auto data = random_data<T>(n);
+    const auto data = random_numbers<T>(n);
     vector<T> wanted(n);
     std::ranges::transform(data, wanted.begin(), [](T x) { return x * 3 + 1; });
     return in_to_out(
@@ -81,7 +82,7 @@ Contest transforming(const Engine& engine, std::size_t n) {
 }
 
 Contest selecting(const Engine& engine, std::size_t n) {
-    const auto data = random_data<cl_int>(n);
+    const auto data = random_numbers<cl_int>(n);
     vector<cl_int> wanted;
     std::ranges::copy_if(data, std::back_inserter(wanted), [](cl_int x) { return x > 0; });
     return in_to_out(
@@ -97,7 +98,7 @@ enum class Keys { random, sorted, equal };
 template <class T>
 vector<T> keys_like(Keys pattern, std::size_t n) {
     if (pattern == Keys::random)
-        return random_data<T>(n, 1LL << 52);
+        return random_numbers<T>(n, 1LL << 52);
     vector<T> keys(n, 7);
     if (pattern == Keys::sorted)
         std::iota(keys.begin(), keys.end(), T{});
@@ -171,8 +172,11 @@ void compete(benchmark::State& state, const Engine& engine, const Contest& conte
     std::array<double, 2> first{};
     for (const bool ours : {true, false}) {
         first[ours] = seconds(ours);
-        if (!contest.right())
-            throw std::runtime_error(ours ? "Clinch is wrong" : "Boost.Compute is wrong");
+        if (contest.right())
+            continue;
+        if (ours)
+            throw std::runtime_error("Clinch is wrong");
+        state.SetLabel("Boost.Compute is wrong");
     }
     vector<double> clinch, boost;
     for ([[maybe_unused]] auto iteration : state) {
@@ -192,10 +196,10 @@ class Table : public benchmark::BenchmarkReporter {
     }
     void ReportRuns(const vector<Run>& runs) override { // NOLINT(readability-*)
         for (const Run& run : runs)
-            std::printf("%-40s %11.4f %11.4f %7.2fx\n",
+            std::printf("%-40s %11.4f %11.4f %7.2fx %s\n",
                         (run.run_name.function_name + ' ' + run.aggregate_name).c_str(),
                         run.counters.at("clinch_ms").value, run.counters.at("boost_ms").value,
-                        run.counters.at("speedup").value);
+                        run.counters.at("speedup").value, run.report_label.c_str());
         for (const Run& run : runs)
             logarithms_.push_back(std::log(run.counters.at("speedup").value));
         std::fflush(stdout);

@@ -38,7 +38,7 @@ struct Peer {
 
 // Floating-point numbers are whole, and from -`most` to `most`, so that small ones add up exactly.
 template <class T>
-vector<T> random_data(std::size_t n, long long most = 50) {
+vector<T> random_numbers(std::size_t n, long long most = 50) {
     std::mt19937_64 random(n);
     std::uniform_int_distribution<long long> whole(-most, most);
     vector<T> data(n);

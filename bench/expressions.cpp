@@ -17,7 +17,7 @@ using Work = std::function<void()>;
 std::pair<double, double> in_turns(const clinch::Engine& engine, int calls, const Work& first,
                                    const Work& second) {
     std::array<std::vector<double>, 2> times;
-    for (int round = 0; round < 24; ++round)
+    for (std::size_t round = 0; round < 24; ++round)
         times[round % 2].push_back(seconds([&] {
                                        for (int call = 0; call < calls; ++call)
                                            round % 2 == 0 ? first() : second();
@@ -151,16 +151,21 @@ void conjugate_gradient(const clinch::Engine& engine) {
         1e6 * fused, 1e6 * hand, fused / hand);
 }
 
+// Only the calls are timed, and they are too few for the host to wait for the device.
 void host_cost(const clinch::Engine& engine) {
+    constexpr int calls = 50;
     const auto x = engine.buffer<float>(256), y = engine.buffer<float>(256);
     const auto saxpy = engine.build(source).kernel("saxpy").as_written();
+    std::array<std::vector<double>, 2> times;
     float a = 0;
-    const auto [lazy, plain] = in_turns(
-        engine, 2'000, [&] { assign(y, ++a * x + y); },
-        [&] { saxpy(clinch::Range(256).local(256), y, x, ++a, 1.0F); });
-    fmt::print("a stream of five-node assigns: {:.2f} us each, of plain launches {:.2f} us, {:.2f} "
-               "us more\n",
-               1e6 * lazy, 1e6 * plain, 1e6 * (lazy - plain));
+    for (std::size_t round = 0; round < 1000; ++round) {
+        times[round % 2].push_back(seconds([&] {
+            for (int call = 0; call < calls; ++call)
+                round % 2 == 0 ? assign(y, ++a * x + y) : saxpy(clinch::Range(256).local(256), y, x, ++a, 1.0F);
+        }));
+        engine.finish();
+    }
+    fmt::print("the host's cost of a five-node assign: {:.2f} us above a plain launch\n", 1e6 * (median(times[0]) - median(times[1])) / calls);
 }
 
 } // namespace

@@ -102,7 +102,9 @@ Fold::Fold(std::span<const Combiner* const> hows, std::span<const Tree> parts) {
 void Fold::finish(Recipe& recipe) const {
     recipe.add("combine", Recipe::Form::pure, {a, b}, both);
     recipe.add("filler", Recipe::Form::pure, {}, filler);
-    recipe.add("start", Recipe::Form::plain, {}, start);
+    // rusticl 22 makes 0 of a char that is either loaded or a constant.
+    const bool is_char = start->kind == Kind::constant && type().base == Base::i8;
+    recipe.add("start", Recipe::Form::plain, {}, is_char ? number_of(start->text.data(), type()) : start);
     recipe.seal();
 }
 

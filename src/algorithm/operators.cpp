@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 namespace clinch::inline v1::detail::algorithm {
@@ -49,8 +50,8 @@ constexpr std::array rules{
                 6)},
     Rule{"/", Domain::integers, either("$1 == ($T)(0) ? $1 : $0 / max($1, ($T)(1))", 6)},
     Rule{"%", Domain::signed_integers,
-         either("$0 % ($1 == ($T)(0) || $1 == ($T)(-1) ? ($T)(1) : $1)", 6)},
-    Rule{"%", Domain::integers, either("$0 % max($1, ($T)(1))", 6)},
+         either("$1 == ($T)(0) ? $0 : $0 % ($1 == ($T)(0) || $1 == ($T)(-1) ? ($T)(1) : $1)", 6)},
+    Rule{"%", Domain::integers, either("$1 == ($T)(0) ? $0 : $0 % max($1, ($T)(1))", 6)},
     // Scaled, so that the divisor's square neither overflows nor vanishes.
     Rule{"/", Domain::complex,
          either("{ const $P scale = fmax(fabs($1.x), fabs($1.y)); const $T by = $1 / scale; "
@@ -177,6 +178,40 @@ Tree compared(std::string_view name, const TypeInfo& type, const Tree& a, const 
                   in(type));
 }
 
+// No device divides vectors of integers quickly. For x and d below 2^32, x / d is the top of the 96
+// bits of (x + 1) * ((2^64 - 1) / d), since that falls short of (x + 1) / d by less than 1 / d.
+// Returns nothing for other operands.
+Tree quotient_by_number(const Tree& x, const Tree& by, const TypeInfo& common) {
+    if (by->kind != Kind::number || !is_scalar(common) || is_floating(common) ||
+        x->type->size > sizeof(cl_uint) ||
+        (is_signed(*x->type) && !is_signed(common) && common.size > sizeof(cl_uint)))
+        return nullptr;
+    cl_ulong divisor = 0;
+    std::memcpy(&divisor, converted(converted(by, common), info<cl_ulong>)->text.data(),
+                sizeof divisor);
+    if (divisor > UINT32_MAX)
+        return nullptr;
+    constexpr Code product = either("{ const $T high = $1 >> 32, low = $1 & 0xFFFFFFFFul; "
+                                    "$V = (high * $0 + high + ((low * $0 + low) >> 32)) >> 32; }", 3);
+    // Lanes of indices follow each other, so they pass at most one multiple of a divisor that is no less than their number.
+    constexpr Code of_indices{"mul_hi((ulong)$0 + 1, $1)",
+                              "{ const uint first = mul_hi((ulong)$0.s0 + 1, $1.s0); "
+                              "$V = first - as_$T($0 - first * $2 >= $2); }", 3};
+    constexpr cl_ulong most_lanes = 16;
+    const bool has_sign = is_signed(*x->type) && is_signed(common);
+    const Tree size = converted(has_sign ? applied("abs", info<cl_int>, {x}) : x, info<cl_uint>);
+    const Tree factor = number<cl_ulong>(divisor == 0 ? 0 : UINT64_MAX / divisor);
+    const TypeInfo& word = *factor->type;
+    Tree quotient = converted(x->kind == Kind::index && divisor >= most_lanes
+                                  ? call(of_indices, "", word, *x->type, std::array{x, factor, number(static_cast<cl_uint>(divisor))})
+                                  : call(product, "", word, word, std::array{converted(size, word), factor}),
+                              common);
+    if (!has_sign)
+        return quotient;
+    return chosen(binary(x, "<", zero_of(*x->type)), applied("negate", common, {quotient}),
+                  quotient);
+}
+
 } // namespace
 
 Tree converted(const Tree& tree, const TypeInfo& type) {
@@ -198,9 +233,11 @@ Tree converted(const Tree& tree, const TypeInfo& type) {
             return with_scalar(to.base,
                                [&]<class To>(To) { return number(converted_number<To>(value)); });
         });
-    const Code code = is_floating(from) && !is_floating(to) ? either("convert_$T_sat($0)")
-                                                            : Code{"($T)$0", "convert_$T($0)", 0};
-    return call(code, "", to, to, {&tree, 1});
+    if (!is_floating(from) || is_floating(to))
+        return call({"($T)$0", "convert_$T($0)", 0}, "", to, to, {&tree, 1});
+    // Some drivers do not make 0 of NaN, as they should.
+    const Tree no_nan = call(either("$0 == $0 ? $0 : ($T)(0)"), "", from, from, {&tree, 1});
+    return call(either("convert_$T_sat($0)"), "", to, to, {&no_nan, 1});
 }
 
 Tree truth_of(const Tree& tree) { return binary(tree, "!=", zero_of(*tree->type)); }
@@ -218,6 +255,13 @@ Tree applied(std::string_view name, const TypeInfo& type, std::span<const Tree> 
         return call(infix, name, common, common,
                     std::array{converted(operands[0], common),
                                converted(operands[1], builtin(common.base))});
+
+    if (const Tree quotient = is_one_of(name, {"/", "%"})
+                                  ? quotient_by_number(operands[0], operands[1], common)
+                                  : nullptr)
+        return name == "/"
+                   ? quotient
+                   : applied("-", common, {operands[0], binary(quotient, "*", operands[1])});
 
     SmallVector<Tree, 3> all;
     for (const Tree& each : operands)

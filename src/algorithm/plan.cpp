@@ -1,5 +1,6 @@
 #include "algorithm/plan.hpp"
 
+#include "algorithm/faults.hpp"
 #include "algorithm/writer.hpp"
 #include "driver/fail.hpp"
 
@@ -54,7 +55,10 @@ Plan::Plan(const Recipe& recipe, const Request& request, std::initializer_list<M
 void Plan::build(const Request& request, std::initializer_list<Macro> macros) {
     const Caller caller = recipe_.call.caller;
     const Embedded& files = method_ == Method::serial ? request.serial : request.groups;
-    shape_ = shape_for(request.primitive, method_, request.burden, request.length);
+    Burden burden = request.burden;
+    if (faults_of(recipe_.queue.device()).loses_small_values) // lanes of a struct may have padding
+        burden.can_widen = burden.is_lanewise = false;
+    shape_ = shape_for(request.primitive, method_, burden, request.length);
     const auto make = [&] {
         BuildOptions options = write_recipe(recipe_, method_, shape_.width);
         for (const Macro& macro : macros)
@@ -68,17 +72,15 @@ void Plan::build(const Request& request, std::initializer_list<Macro> macros) {
                         request.burden.weight <= heaviest_unrolled, short_spans_, few_short_spans,
                         chain_length),
             caller);
-        // Some drivers print the number of warnings.
-        options.flag("-w", caller);
         return Engine(recipe_.queue)
             .build(files.source(files.files.front().name, caller), options, caller);
     };
     std::string key;
-    key.reserve(recipe_.key.size() + 256);
+    key.reserve(recipe_.key.size() + 160);
     extend(key, &files, method_, shape_.group, shape_.rows, shape_.width);
     for (const Macro& macro : macros) {
-        extend(key, macro.number, macro.text.size());
-        key += macro.text;
+        extend(key, macro.number);
+        extend_by_text(key, macro.text);
     }
     program_ = Program::remembered(recipe_.queue, key += recipe_.key, std::ref(make), caller);
 }

@@ -16,9 +16,10 @@ bool are_same_bytes(const RawBuffer& a, const RawBuffer& b) {
 } // namespace
 
 Recipe::Recipe(const Call& from, const Queue& on) : call(from), queue(on) {
-    steps.reserve(16);
+    // Room for a short expression, in blocks that are still small for an allocator.
+    steps.reserve(12);
     parameters.reserve(8);
-    key.reserve(1024);
+    key.reserve(640);
 }
 
 void Recipe::add(const char* name, Form form, std::initializer_list<Tree> givens,
@@ -78,7 +79,7 @@ int Recipe::lay_out(const Node& node, int position) {
     return push(std::move(step));
 }
 
-int Recipe::push(Step step) {
+int Recipe::push(Step&& step) {
     const Node& node = *step.node;
     if (steps.size() == most_steps)
         call.refuse(CL_INVALID_VALUE,
@@ -91,18 +92,24 @@ int Recipe::push(Step step) {
     step.may_fault = node.kind == Kind::check;
     has_checks = has_checks || step.may_fault;
 
+    const auto brief = [](auto small) { return static_cast<std::int16_t>(small); };
+    static_assert(most_steps < INT16_MAX);
+    extend(key, node.kind, step.is_place, node.type, node.code.one, brief(step.position),
+           brief(step.parameter), brief(step.operands.size()));
     // A type's address may be another's after a library is unloaded, so a struct's name counts too.
-    const std::string_view text = node.kind == Kind::number ? std::string_view() : node.text;
-    const std::string_view type_name = is_record(*node.type) ? node.type->name : "";
-    extend(key, node.kind, node.type, node.code.one, step.position, step.parameter, step.is_place,
-           node.offset, step.operands.size(), text.size(), node.names.size(), type_name.size());
-    if (!text.empty() || !node.names.empty() || !type_name.empty())
-        key.append(text).append(node.names).append(type_name);
+    if (is_record(*node.type))
+        extend_by_text(key, node.type->name);
+    if (node.kind == Kind::scalar)
+        extend(key, node.offset);
+    else if (node.kind >= Kind::constant)
+        extend_by_text(key, node.text);
+    if (node.kind == Kind::formula)
+        extend_by_text(key, node.names);
     for (const int operand : step.operands) {
         const Step& earlier = steps[static_cast<std::size_t>(operand)];
         step.varies = step.varies || earlier.varies;
         step.may_fault = step.may_fault || earlier.may_fault;
-        extend(key, operand);
+        extend(key, brief(operand));
     }
     steps.push_back(std::move(step));
     return static_cast<int>(steps.size()) - 1;

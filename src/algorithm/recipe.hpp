@@ -80,7 +80,7 @@ public:
 private:
     int visit(const Tree& tree, int position);
     int lay_out(const Node& node, int position);
-    int push(Step step);
+    int push(Step&& step);
     int parameter_for(const Step& step);
     bool is_lanewise(const Step& step) const;
     void separate(Parameter& read);
@@ -101,6 +101,11 @@ void extend(std::string& key, const T&... values) {
     ((next = std::copy_n(reinterpret_cast<const char*>(&values), sizeof(T), next)),
      ...); // NOLINT(bugprone-sizeof-expression)
     key.append(bytes.data(), bytes.size());
+}
+
+inline void extend_by_text(std::string& key, std::string_view text) {
+    extend(key, text.size());
+    key += text;
 }
 
 } // namespace clinch::inline v1::detail::algorithm

@@ -161,16 +161,25 @@ void reduce(std::span<const Job* const> jobs, std::span<void* const> results) {
     Pass(jobs).run_to_host(results);
 }
 
-std::size_t find(const Tree& condition, Caller caller) {
-    const std::size_t n = Call{"find", caller}.length({condition});
-    const Job job{"find",
-                  chosen(condition, index_of(n), constant<cl_uint>(UINT32_MAX)),
-                  Combiner{Combiner::Kind::min},
-                  {},
-                  caller};
-    cl_uint first = 0;
-    reduce(std::array{&job}, std::array<void*, 1>{&first});
-    return std::min<std::size_t>(first, n);
+std::size_t find(const Tree& condition, std::string_view name, Caller caller) {
+    const Call call{name, caller};
+    const std::size_t n = call.length({condition});
+    if (n == 0)
+        return 0;
+    const Queue queue = call.queue({condition});
+    const Combiner least{Combiner::Kind::min};
+    const Tree places = chosen(condition, index_of(n), constant<cl_uint>(UINT32_MAX));
+    const Fold fold(least, places);
+    // On a CPU a wait costs little beside a long pass, so the start of the array is tried first.
+    for (std::size_t part = queue.device().kind() == DeviceKind::cpu ? first_searched : n;;
+         part *= search_growth) {
+        part = part <= n / search_growth ? part : n;
+        cl_uint first = 0;
+        fold_on_host(fold_spans(call, queue, fold, places, {}, part, false), Base::u32, least.kind,
+                     &first, caller);
+        if (first < n || part == n)
+            return std::min<std::size_t>(first, n);
+    }
 }
 
 // Each launch folds chunks of every line, and so makes a matrix with shorter lines.
@@ -194,21 +203,25 @@ RawBuffer reduce_lines(const Job& job, Lines lines, std::size_t columns, Caller 
         assign(starts, fold.start, caller);
         return starts;
     }
+    // A CPU takes a row in lanes, each with a chain of its own.
+    const bool in_lanes = by_rows && fold.built_in && can_widen(fold.type()) &&
+                          queue.device().kind() == DeviceKind::cpu;
+    const std::size_t most = chain_length * (in_lanes ? row_chains : 1);
     for (std::size_t length = n / count;;) {
-        const std::size_t chunks = divide_up(length, chain_length), outputs = count * chunks;
+        const std::size_t chunks = divide_up(length, most), outputs = count * chunks;
         const RawBuffer out = call.temporary(queue, outputs, fold.type());
         const Tree total = given("total", fold.type());
         Recipe recipe(call, queue);
-        recipe.add("load", Recipe::Form::plain, {}, values);
+        recipe.add("load", Recipe::Form::wide, {}, values);
         recipe.add(
             "store", Recipe::Form::plain, {total}, {},
             std::array{stored(out, chunks == 1 ? line_result(job, total, lines, columns) : total)});
         fold.finish(recipe);
-        const Plan plan = fold.plan(recipe, {Primitive::single, clinch_lines_cl, clinch_lines_cl,
+        const Plan plan = fold.plan(recipe, {Primitive::lines, clinch_lines_cl, clinch_lines_cl,
                                              recipe.burden(fold.type().size), outputs});
         const Spans spans = plan.tiles(outputs);
         plan.launch(plan.kernel("reduce_lines"), spans.count, outputs, spans.length, count, length,
-                    chunks, cl_uint{by_rows});
+                    chunks, most, cl_uint{by_rows});
         if (chunks == 1)
             return out;
         values = array_of(out, fold.type());

@@ -22,6 +22,7 @@ enum class Primitive : std::uint8_t {
     scan,
     select,
     histogram,
+    lines,
     single,
     sort,
     wide_sort
@@ -35,6 +36,8 @@ constexpr std::size_t usual_group = 256;
 constexpr std::size_t least_bytes_for_a_core = 256 << 10;
 // The steps of a floating-point sum that go from left to right; see cascade.h.
 constexpr std::size_t chain_length = 32;
+// How many such make a chunk of a matrix's row on a CPU, which has 8 or 16 lanes for them.
+constexpr std::size_t row_chains = 32;
 
 // Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns of all of them together,
 // those inside math functions included. So on software devices a span has at most so many tiles,
@@ -58,6 +61,9 @@ constexpr std::size_t most_local_bins = 4096;
 // The outputs that a work-item merges after one search: a cache line or so on a GPU, and on a CPU
 // enough to make the search a hundredth of the work.
 constexpr std::size_t merge_run_in_groups = 8, merge_run_serial = 4096;
+// `find` on a CPU tries so many elements first, which take as long as a wait does (Intel, EPYC),
+// and then so many times more. That adds at most a fifteenth to a whole pass.
+constexpr std::size_t first_searched = 1 << 16, search_growth = 16;
 
 struct Tuned {
     std::size_t group;
@@ -71,7 +77,7 @@ struct Tuned {
 // By primitive, and then by method. Serial rows are whole cache lines, so that cores share none.
 // They and their costs were timed on PoCL 3.1 and Intel's runtime on EPYC cores, and the rest on an
 // H100, unless a comment says otherwise.
-constexpr std::array<std::array<Tuned, 3>, 8> tuning_table{{
+constexpr std::array<std::array<Tuned, 3>, 9> tuning_table{{
     // assign
     {{{.group = 1, .rows = 64, .lane_bytes = 64, .cost = 32},
       {.group = usual_group, .rows = 4, .row_bytes = 32, .lane_bytes = 16},
@@ -92,7 +98,11 @@ constexpr std::array<std::array<Tuned, 3>, 8> tuning_table{{
     {{{.group = 1, .rows = 64, .cost = 16},
       {.group = usual_group, .rows = 8},
       {.group = usual_group, .rows = 8, .short_rows = 2}}},
-    // single: a search or a chain of loads for each result, by estimate
+    // lines
+    {{{.group = 1, .rows = 64, .lane_bytes = 64, .cost = 256},
+      {.group = usual_group, .rows = 1},
+      {.group = usual_group, .rows = 1}}},
+    // single: a search for each result, by estimate
     {{{.group = 1, .rows = 16, .cost = 256},
       {.group = usual_group, .rows = 1},
       {.group = usual_group, .rows = 1}}},

@@ -1,5 +1,6 @@
 #include "algorithm/text.hpp"
 
+#include "algorithm/faults.hpp"
 #include "compile/lexer.hpp"
 #include "driver/fail.hpp"
 
@@ -94,7 +95,7 @@ void check_names(std::span<const Token> tokens, const Node& formula,
 }
 
 void check_loops(std::span<const Token> tokens, const Device& device, Caller caller) {
-    if (device.kind() != DeviceKind::software || !contains(device.name(), "llvmpipe"))
+    if (!faults_of(device).ends_loops)
         return;
     for (const Token& token : tokens)
         if (is_one_of(token.text, {"for", "while", "goto"}))

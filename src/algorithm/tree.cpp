@@ -9,7 +9,7 @@ namespace clinch::inline v1::detail::algorithm {
 namespace {
 
 // As `grown`. But the first `tables` operands are read at other positions, so they have any length.
-Tree grown_over(Node node, std::span<const Tree> operands, std::size_t tables) {
+Tree grown_over(Node&& node, std::span<const Tree> operands, std::size_t tables) {
     if (node.buffer.state)
         node.queue = &node.buffer.queue({});
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -85,7 +85,7 @@ struct Bounds {
 
 } // namespace
 
-Tree grown(Node node, std::span<const Tree> operands) {
+Tree grown(Node&& node, std::span<const Tree> operands) {
     return grown_over(std::move(node), operands, 0);
 }
 

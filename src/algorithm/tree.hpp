@@ -57,8 +57,8 @@ struct Node {
 };
 
 // The node over these operands, all of whose lengths must be its own.
-Tree grown(Node node, std::span<const Tree> operands = {});
-inline Tree grown(Node node, std::initializer_list<Tree> operands) {
+Tree grown(Node&& node, std::span<const Tree> operands = {});
+inline Tree grown(Node&& node, std::initializer_list<Tree> operands) {
     return grown(std::move(node), std::span(operands));
 }
 Tree refusal(const TypeInfo& type, std::string why, cl_int error = CL_INVALID_VALUE);

@@ -6,6 +6,8 @@
 // first. Where that cannot be written, or a shift passes an end, the lanes go one by one.
 #include "algorithm/writer.hpp"
 
+#include "algorithm/declarations.hpp"
+#include "algorithm/faults.hpp"
 #include "algorithm/text.hpp"
 #include "compile/types.hpp"
 
@@ -50,8 +52,7 @@ public:
         : recipe_(recipe), method_(method), width_(width) {}
 
     BuildOptions write() {
-        for (const Step& step : recipe_.steps)
-            declare(*step.node->type);
+        Declarations types(recipe_);
         list_parameters();
         for (const Function& function : recipe_.functions) {
             write_function(function, false);
@@ -61,9 +62,7 @@ public:
                 write_singly(function);
             write_function(function, true);
         }
-        std::string text = formulas_ + lane_types_ + functions_;
-        for (const std::string_view name : structs_)
-            text += fmt::format("#undef {}\n", name);
+        std::string text = formulas_ + lane_types_ + functions_ + types.ending;
         const auto leading = std::ranges::find_if(recipe_.steps, [](const Step& step) {
             return step.node->kind == Kind::array && step.position == Recipe::none;
         });
@@ -73,33 +72,16 @@ public:
                         "#define LEADING {}\n#define LEADING_SIZE {}",
                         parameters_, arguments_, recipe_.has_checks,
                         leads ? parameter(*leading) : "0", leads ? leading->node->type->size : 0);
-        return options_.preamble(text, recipe_.call.caller);
+        return types.options.preamble(text, recipe_.call.caller);
     }
 
 private:
     const Step& step_at(int id) const { return recipe_.steps[static_cast<std::size_t>(id)]; }
     const TypeInfo& type_at(int id) const { return *step_at(id).node->type; }
 
-    // Users' structs keep their names only until the kernels begin, whose own they may equal.
-    void declare(const TypeInfo& type) {
-        if (!declared_.insert(&type).second)
-            return;
-        const Device& device = recipe_.queue.device();
-        if ((type.base == Base::f64 && !device.has_fp64()) ||
-            (type.base == Base::f16 && !device.has_fp16()))
-            recipe_.call.refuse(CL_INVALID_OPERATION, fmt::format("{} does not compute with {}",
-                                                                  device.name(), type.name));
-        for (const Field& field : type.fields)
-            declare(*field.type);
-        if (is_record(type) && structs_.insert(type.name).second)
-            options_.define(type.name, fmt::format("{}_in_clinch", type.name), recipe_.call.caller);
-        options_.declare(type, recipe_.call.caller);
-    }
-
     void list_parameters() {
-        // Oclgrind cannot run what becomes of `restrict` in a function that is inlined.
         const char* alone =
-            recipe_.queue.device().kind() == DeviceKind::software ? "" : " restrict";
+            faults_of(recipe_.queue.device()).runs_little_optimised_code ? "" : " restrict";
         const auto add = [&](std::string_view type, std::string_view name) {
             parameters_ += fmt::format("{} {}, ", type, name);
             arguments_ += fmt::format("{}, ", name);
@@ -418,10 +400,7 @@ private:
     const Recipe& recipe_; // NOLINT(*-avoid-const-or-ref-data-members)
     Method method_;
     std::size_t width_;
-    BuildOptions options_;
     std::string parameters_, arguments_, formulas_, lane_types_, functions_;
-    std::set<const TypeInfo*> declared_;
-    std::set<std::string_view> structs_;
     std::set<std::string> made_types_; // and the formulas' functions
 };
 

@@ -101,7 +101,8 @@ BuildOptions& BuildOptions::flag(std::string_view flags, Caller caller) {
     return *this;
 }
 
-BuildOptions& BuildOptions::declare(const detail::TypeInfo& type, Caller caller) {
+BuildOptions& BuildOptions::declare(const detail::TypeInfo& type, Caller caller,
+                                    bool spells_padding) {
     if (type.base == Base::f16 || type.base == Base::f64)
         state_.prelude += fmt::format(
             "#ifdef cl_khr_fp{0}\n#pragma OPENCL EXTENSION cl_khr_fp{0} : enable\n#endif\n",
@@ -119,7 +120,7 @@ BuildOptions& BuildOptions::declare(const detail::TypeInfo& type, Caller caller)
     for (const auto& field : type.fields)
         declare(*field.type, caller);
     state_.declared.push_back(&type);
-    state_.prelude += text;
+    state_.prelude += spells_padding ? detail::declaration_of(type, true) : text;
     return *this;
 }
 

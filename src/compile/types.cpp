@@ -121,7 +121,7 @@ bool is_packed(const TypeInfo& type, std::size_t offset) {
     });
 }
 
-std::string declaration_of(const TypeInfo& type) {
+std::string declaration_of(const TypeInfo& type, bool spells_padding) {
     std::vector<Field> fields(type.fields.begin(), type.fields.end());
     std::ranges::sort(fields, {}, &Field::offset);
     const std::size_t alignment = alignment_of(type);
@@ -131,7 +131,7 @@ std::string declaration_of(const TypeInfo& type) {
     std::size_t end = 0;
     // Padding is spelled out only where the device's own would differ, so that initialisers work.
     const auto pad_to = [&](std::size_t offset, std::size_t natural) {
-        if ((end + natural - 1) / natural * natural != offset)
+        if ((spells_padding ? end : (end + natural - 1) / natural * natural) != offset)
             members += fmt::format(" uchar clinch_padding_{}[{}];", end, offset - end);
     };
     for (const Field& field : fields)

@@ -22,7 +22,7 @@ std::size_t alignment_of(const TypeInfo& type);
 // Whether a described member, at any depth, is not aligned as its type is.
 bool is_packed(const TypeInfo& type, std::size_t offset = 0);
 // The OpenCL C for a described struct, with the host's layout and checks of it.
-std::string declaration_of(const TypeInfo& type);
+std::string declaration_of(const TypeInfo& type, bool spells_padding = false);
 
 // Calls `visit` with a zero of the C++ type of a scalar.
 template <class Visit>

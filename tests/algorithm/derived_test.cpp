@@ -60,6 +60,9 @@ TEST_F(CoreDerived, SumsCountsAndSearches) {
         EXPECT_EQ(find(x == data.back()), std::ranges::find(data, data.back()) - data.begin());
         EXPECT_EQ(find(x == 12'345), n);
     }
+    const std::size_t n = in_software() ? 100 : shapes::first_searched * shapes::search_growth;
+    for (const std::size_t place : {std::size_t{7}, n / 2})
+        EXPECT_EQ(find(indices(n).on(engine().queue()) >= place), place);
     if (engine().device().has_fp64()) {
         EXPECT_EQ(clinch::sum<double>(engine().upload(vector<float>{1e10F, 1, -1e10F})), 1);
     }
@@ -68,13 +71,13 @@ TEST_F(CoreDerived, SumsCountsAndSearches) {
 TEST_F(CoreDerived, ExtremesHaveTheirFirstIndexAndSkipNan) {
     for (const std::size_t n : sizes()) {
         auto data = random_below<float>(n, 5'000);
-        const auto bytes = random_bits<cl_char>(n);
+        const auto shorts = random_bits<cl_short>(n);
         const auto [least, greatest] =
-            reduce(argmin_of(engine().upload(data)), argmax_of(engine().upload(bytes)));
+            reduce(argmin_of(engine().upload(data)), argmax_of(engine().upload(shorts)));
         EXPECT_EQ(least.index, std::ranges::min_element(data) - data.begin());
         EXPECT_EQ(least.value, std::ranges::min(data));
-        EXPECT_EQ(greatest.index, std::ranges::max_element(bytes) - bytes.begin());
-        EXPECT_EQ(greatest.value, std::ranges::max(bytes));
+        EXPECT_EQ(greatest.index, std::ranges::max_element(shorts) - shorts.begin());
+        EXPECT_EQ(greatest.value, std::ranges::max(shorts));
 
         std::ranges::fill(data, NAN);
         const auto none = argmax(engine().upload(data));
@@ -83,6 +86,15 @@ TEST_F(CoreDerived, ExtremesHaveTheirFirstIndexAndSkipNan) {
         EXPECT_EQ(argmax(engine().upload(data)).index, n / 2);
     }
     EXPECT_ERROR(ArgumentError, (void)argmin(engine().buffer<float>(0)), "argmin", "no element");
+}
+
+TEST_F(CoreDerived, StructsThatStartWithAByteAreRightOrRefused) {
+    const auto data = random_bits<cl_char>(long_length());
+    const auto x = engine().upload(data);
+    if (driver_is("rusticl") && engine().device().driver_version().starts_with("22."))
+        EXPECT_ERROR(ArgumentError, (void)argmax(x), "starts with a byte");
+    else
+        EXPECT_EQ(argmax(x).index, std::ranges::max_element(data) - data.begin());
 }
 
 TEST_F(CoreDerived, ResultsStayOnTheDevice) {

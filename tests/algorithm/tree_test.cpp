@@ -104,7 +104,9 @@ private:
                 a, b);
         case 3:
             return twin(
-                x % y, [&](T p, T q) { return q == 0 || is_minus_one(q) ? 0 : p % q; }, a, b);
+                x % y, [&](T p, T q) { return q == 0            ? p
+                                              : is_minus_one(q) ? 0
+                                                                : p % q; }, a, b);
         case 4:
             return twin((x & y) | (~x ^ z), [](T p, T q, T r) { return (p & q) | (~p ^ r); }, a, b,
                         c);

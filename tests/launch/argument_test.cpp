@@ -210,6 +210,43 @@ TEST_F(Calls, RangesHaveOffsetsGroupsAndRules) {
                  "reqd_work_group_size of 2x1x1");
 }
 
+using Reports = testing_support::OnDevice;
+
+TEST_F(Reports, AKernelFailsItsLaunchWithAMessage) {
+    const auto report = engine().buffer<cl_long>(3);
+    const auto k =
+        engine()
+            .build("kernel void k(global long* r, int bad) { r[0] = bad; r[1] = -5; r[2] = 6; }")
+            .kernel("k")
+            .reporting(report, "{} and {}, {0} {}");
+    k.enqueue(1, report, 0).wait();
+    const clinch::Event failed = k.enqueue(1, report, 1);
+    EXPECT_ERROR(Error, failed.wait(), "argument_test.cpp", "-5 and 6, {0} {}");
+    engine().finish();
+    EXPECT_ERROR(Error, (k(1, report, 1), engine().queue().marker().wait()), "-5 and 6");
+    engine().finish();
+    EXPECT_ERROR(ArgumentError, (void)k.reporting({}, ""), "at least one element");
+}
+
+using Remembering = testing_support::OnDevice;
+
+TEST_F(Remembering, AProgramIsRememberedByItsKey) {
+    int made = 0;
+    const auto get = [&](const clinch::Engine& owner, std::string_view key) {
+        return clinch::Program::remembered(owner.queue(), key, [&] {
+            ++made;
+            return engine().build("kernel void k(global int* x) { *x = 7; }");
+        });
+    };
+    get(engine(), "a");
+    const clinch::Engine beside(engine().new_queue());
+    EXPECT_EQ(get(beside, "a").queue(), beside.queue());
+    EXPECT_EQ(made, 1);
+    get(engine(), "b");
+    EXPECT_EQ(made, 2);
+    EXPECT_ERROR(ArgumentError, get(clinch::Engine(engine().device()), "a"), "another context");
+}
+
 TEST(FakeCalls, APlainLaunchMakesNoEventAndSetsOnlyWhatChanged) {
     IN_NEW_PROCESS();
     use_fake();

@@ -51,7 +51,7 @@ CLINCH_API Tree numbered(const Tree& tree, const TypeInfo& extreme);
 CLINCH_API std::vector<Tree> run(std::span<const Job* const> jobs);
 CLINCH_API void reduce(std::span<const Job* const> jobs, std::span<void* const> results);
 CLINCH_API RawBuffer reduce_lines(const Job& job, Lines lines, std::size_t columns, Caller caller);
-CLINCH_API std::size_t find(const Tree& condition, Caller caller);
+CLINCH_API std::size_t find(const Tree& condition, std::string_view name, Caller caller);
 CLINCH_API RawBuffer histogram(const Tree& keys, std::size_t bins, Caller caller);
 CLINCH_API RawBuffer histogram(const Tree& values, std::size_t bins, double low, double high,
                                Caller caller);
@@ -262,19 +262,23 @@ template <ArrayLike A>
 /// Waits to tell whether it holds anywhere.
 template <ArrayLike A>
 [[nodiscard]] bool any(const A& condition, Caller caller = {}) {
-    return clinch::count(condition, caller) != 0;
+    const Expr<bool> holds = cast<bool>(condition);
+    const std::size_t first = detail::algorithm::find(state_of(holds), "any", caller);
+    return first < holds.size(caller);
 }
 
 /// Waits to tell whether it holds everywhere.
 template <ArrayLike A>
 [[nodiscard]] bool all(const A& condition, Caller caller = {}) {
-    return clinch::count(condition, caller) == Expr(condition).size(caller);
+    const Expr<bool> fails = !Expr(condition);
+    const std::size_t first = detail::algorithm::find(state_of(fails), "all", caller);
+    return first == fails.size(caller);
 }
 
 /// Waits for the first index where it holds, or else the number of elements.
 template <ArrayLike A>
 [[nodiscard]] std::size_t find(const A& condition, Caller caller = {}) {
-    return detail::algorithm::find(detail::algorithm::tree_as<bool>(condition), caller);
+    return detail::algorithm::find(detail::algorithm::tree_as<bool>(condition), "find", caller);
 }
 
 /// Enqueues a reduction of each row of a matrix whose rows follow each other, as in

@@ -54,7 +54,7 @@ public:
 
     /// @cond
     friend const detail::Options& state_of(const BuildOptions& options) { return options.state_; }
-    BuildOptions& declare(const detail::TypeInfo& type, Caller caller);
+    BuildOptions& declare(const detail::TypeInfo& type, Caller caller, bool spells_padding = false);
     /// @endcond
 
 private:
