@@ -12,12 +12,11 @@ inline clinch::Expr<float> laplacian(const clinch::Buffer<float>& u, cl_uint sid
 
 // Each step only enqueues: its sums stay on the device, where the next passes read them.
 struct Solver {
-    Solver(const clinch::Buffer<float>& b, cl_uint grid_side)
-        : side(grid_side), x(b.queue(), b.size()), r(eval(b)), p(eval(b)), ap(eval(b)),
+    Solver(const clinch::Buffer<float>& b, cl_uint side)
+        : x(b.queue(), b.size()), r(eval(b)), p(eval(b)), ap(eval(b)), applied(laplacian(p, side)),
           rr(eval(sum_of(r * r))) {}
 
     void step() {
-        const auto applied = laplacian(p, side);
         const auto pap = eval(into(ap, applied), sum_of(p * applied));
         const auto alpha = where(pap > 0, rr / pap, 0);
         const auto next = r - alpha * ap;
@@ -26,7 +25,7 @@ struct Solver {
         rr = next_rr;
     }
 
-    cl_uint side;
     clinch::Buffer<float> x, r, p, ap;
-    clinch::Expr<float> rr; // the residual's square
+    clinch::Expr<float> applied; // the Laplacian of whatever `p` holds when it is read
+    clinch::Expr<float> rr;      // the residual's square
 };

@@ -104,11 +104,12 @@ void Fold::finish(Recipe& recipe) const {
     recipe.add("filler", Recipe::Form::pure, {}, filler);
     // rusticl 22 makes 0 of a char that is either loaded or a constant.
     const bool is_char = start->kind == Kind::constant && type().base == Base::i8;
-    recipe.add("start", Recipe::Form::plain, {}, is_char ? number_of(start->text.data(), type()) : start);
+    recipe.add("start", Recipe::Form::plain, {},
+               is_char ? number_of(start->text.data(), type()) : start);
     recipe.seal();
 }
 
-Plan Fold::plan(const Recipe& recipe, Plan::Request request) const {
+Plan Fold::plan(const Recipe& recipe, Plan::Request request, bool finishes) const {
     Burden& burden = request.burden;
     // A scan moves lanes about, which it can only do with those of one vector.
     burden.can_widen =
@@ -118,6 +119,7 @@ Plan Fold::plan(const Recipe& recipe, Plan::Request request) const {
             request,
             {{"BUILT_IN", built_in},
              {"ROUNDS", rounds},
+             {"FINISHES", finishes && built_in},
              {"BITS", 0, is_scalar(type()) ? unsigned_like(type()).name : ""},
              {"LEVELS", look_back_levels},
              {"TREE_OFFSET", look_back_offset}}};

@@ -18,8 +18,9 @@ struct Fold {
     const TypeInfo& type() const { return *a->type; }
     // Gives the recipe the functions that operation.h needs, and seals it.
     void finish(Recipe& recipe) const;
-    // For such a recipe. Only a built-in operation may take the elements in lanes.
-    Plan plan(const Recipe& recipe, Plan::Request request) const;
+    // For such a recipe. Only a built-in operation may take the elements in lanes. For `finishes`,
+    // see groups/finish.h.
+    Plan plan(const Recipe& recipe, Plan::Request request, bool finishes = false) const;
 
     Tree a, b, both;
     Tree start, filler;

@@ -190,15 +190,16 @@ void Recipe::separate(Parameter& read) {
 
 // Some drivers misread structs that are arguments, and halves may not be any.
 void Recipe::spill_numbers() {
-    constexpr std::size_t widest = 16, least = 8;
-    std::size_t room = 160;
+    // A buffer may come with an offset, and a number with padding in front.
+    constexpr std::size_t all_arguments = 1024, of_the_kernel = 128, of_a_buffer = 16, widest = 16;
+    std::size_t room = all_arguments - of_the_kernel - (buffers_ * of_a_buffer);
     std::string bytes;
     for (Parameter& each : parameters) {
         if (each.number == nullptr)
             continue;
-        const std::size_t size = std::max(each.type->size, least);
-        if (!is_record(*each.type) && each.type->base != Base::f16 &&
-            size <= std::min(widest, room)) {
+        const std::size_t size = each.type->size <= 8 ? 8 : 2 * widest;
+        if (!is_record(*each.type) && each.type->base != Base::f16 && each.type->size <= widest &&
+            size <= room) {
             room -= size;
             continue;
         }

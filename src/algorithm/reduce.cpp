@@ -8,10 +8,26 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cstring>
+#include <random>
 
 namespace clinch::inline v1::detail::algorithm {
 namespace {
+
+// See groups/finish.h. The result starts the buffer.
+RawBuffer fold_in_one_launch(const Plan& plan, const Recipe& recipe, const TypeInfo& type,
+                             std::size_t n) {
+    static std::atomic<cl_ulong> last_tag{(cl_ulong{std::random_device()()} << 32) | cl_ulong{1}
+                                                                                         << 62};
+    const Spans spans = plan.split(n);
+    const std::size_t entry = sizeof(cl_ulong) * (1 + divide_up(type.size, sizeof(cl_ulong)));
+    const Array board{
+        recipe.call.temporary(recipe.queue, entry * (spans.count + 1), info<cl_uchar>),
+        &info<cl_ulong>};
+    plan.launch(plan.kernel("reduce"), spans.count, board, n, spans.length, ++last_tag);
+    return board.bytes;
+}
 
 // The totals of the spans. With `to_the_end`, it goes on over those until one is left, and puts the
 // start in front of that.
@@ -21,9 +37,13 @@ RawBuffer fold_spans(const Call& call, const Queue& queue, const Fold& fold, Tre
         Recipe recipe(call, queue);
         recipe.add("load", Recipe::Form::wide, {}, values, std::exchange(stores, {}));
         fold.finish(recipe);
-        const Plan plan = fold.plan(recipe, {fold.built_in ? Primitive::reduce : Primitive::scan,
-                                             clinch_serial_reduce_cl, clinch_groups_reduce_cl,
-                                             recipe.burden(fold.type().size), n});
+        const Plan plan =
+            fold.plan(recipe,
+                      {fold.built_in ? Primitive::reduce : Primitive::scan, clinch_serial_reduce_cl,
+                       clinch_groups_reduce_cl, recipe.burden(fold.type().size), n},
+                      to_the_end);
+        if (plan.method() == Method::warps && to_the_end && fold.built_in)
+            return fold_in_one_launch(plan, recipe, fold.type(), n);
         const bool at_once = to_the_end && n <= most_spans && plan.method() != Method::serial;
         const Spans spans = at_once ? Spans{1, n} : plan.split(n);
         const Array totals{call.temporary(queue, spans.count, fold.type()), &fold.type()};
@@ -113,7 +133,9 @@ public:
             return;
         }
         const std::vector<Tree> each = run();
-        const auto bytes = Buffer<char>(each[0]->buffer).download(call_.caller);
+        std::vector<char> bytes(each.back()->offset + each.back()->type->size);
+        if (n_ != 0)
+            each[0]->buffer.read(bytes.data(), 0, {bytes.size(), 1}, call_.caller);
         for (std::size_t i = 0; i < each.size(); ++i)
             std::memcpy(results[i], n_ == 0 ? each[i]->text.data() : bytes.data() + each[i]->offset,
                         each[i]->type->size);

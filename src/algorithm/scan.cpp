@@ -85,7 +85,7 @@ Tree steady(const Call& call, const Tree& keys, const Queue& queue, std::size_t 
 Tree differs_from_neighbour(const Tree& keys, std::size_t n, std::ptrdiff_t offset) {
     const Tree at_the_end =
         binary(index_of(n), "==", number(static_cast<cl_uint>(offset < 0 ? 0 : n - 1)));
-    return binary(at_the_end, "|", binary(keys, "!=", shifted(keys, offset, zero_of(*keys->type))));
+    return binary(at_the_end, "|", binary(keys, "!=", shifted(keys, offset, nullptr)));
 }
 
 void scan(const Tree& keys, const Tree& values, const RawBuffer& out, const Combiner& how,

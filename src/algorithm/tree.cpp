@@ -50,7 +50,8 @@ Tree window(const Tree& tree, std::ptrdiff_t offset, std::size_t length, const T
     const auto limit = static_cast<std::ptrdiff_t>(algorithm_limit);
     return grown_over({.kind = Kind::shift, .type = tree->type, .length = length},
                       std::array{source, number<cl_long>(std::clamp(offset, -limit, limit)),
-                                 number(static_cast<cl_long>(table_length(tree))), fill},
+                                 number(static_cast<cl_long>(table_length(tree))),
+                                 fill ? fill : zero_of(*tree->type)},
                       1);
 }
 
@@ -176,7 +177,7 @@ Tree sliced(const Tree& tree, std::size_t offset, std::size_t count) {
             *tree->type,
             fmt::format("a slice of {} elements from {} on goes past the {} that there are", count,
                         offset, length));
-    return window(tree, static_cast<std::ptrdiff_t>(offset), count, zero_of(*tree->type));
+    return window(tree, static_cast<std::ptrdiff_t>(offset), count, nullptr);
 }
 
 std::vector<Tree> parts(const Tree& whole) {

@@ -258,23 +258,17 @@ private:
         return first_fault(of, "0");
     }
 
-    // `singly` is the statement that does the whole function one lane at a time.
-    std::string statement(int id, bool in_lanes, std::string_view singly) {
+    std::string statement(int id, bool in_lanes) {
         const Step& step = step_at(id);
         const bool wide = in_lanes && step.varies;
-        if (step.is_place) {
-            const int offset = step.operands.begin()[0], length = step.operands.begin()[1];
-            const std::string place =
-                fmt::format("const long place{} = (long){} + v{};\n", id, position(step), offset);
-            return place +
-                   (wide ? fmt::format("if (place{0} < 0 || place{0} + {1} > v{2}) {{ {3} "
-                                       "}}\nconst size_t v{0} = place{0};\n",
-                                       id, width_, length, singly)
-                         : fmt::format(
-                               "const bool inside{0} = (ulong)place{0} < (ulong)v{1};\nconst "
-                               "size_t v{0} = inside{0} ? place{0} : 0;\n",
-                               id, length));
-        }
+        if (step.is_place)
+            return fmt::format(
+                "const long place{0} = (long){1} + v{2};\n"
+                "const bool inside{0} = place{0} >= 0 & place{0} + {3} <= v{4};\n"
+                "const size_t v{0} = {5};\n",
+                id, position(step), step.operands.begin()[0], wide ? width_ : 1,
+                step.operands.begin()[1],
+                fmt::format(fmt::runtime(wide ? "place{0}" : "inside{0} ? place{0} : 0"), id));
         std::string text;
         if (step.node->kind != Kind::store) {
             const std::string code = expression(id, wide), type = name_of(*step.node->type, wide);
@@ -344,17 +338,23 @@ private:
                         gives ? "" : " return;");
         std::string body = singly + '\n';
         if (!wide || function.is_lanewise) {
-            // Stores come last, so that all steps see what the buffers held before.
-            std::string stores;
+            // Places come first, so that lanes have one way out. Stores come last, so that all
+            // steps see what the buffers held before.
+            std::string early, late, stores, outside;
             std::vector<int> roots;
-            body.clear();
             for (int id = function.begin; id < function.end; ++id) {
-                body += statement(id, wide, singly);
-                if (step_at(id).node->kind == Kind::store)
+                const Step& step = step_at(id);
+                (wide && (step.is_place || !step.varies) ? early : late) += statement(id, wide);
+                if (wide && step.is_place)
+                    outside += fmt::format(" | !inside{}", id);
+                if (step.node->kind == Kind::store)
                     stores += store(id, wide);
-                if (step_at(id).node->kind == Kind::store || id == function.result)
+                if (step.node->kind == Kind::store || id == function.result)
                     roots.push_back(id);
             }
+            body = early +
+                   (outside.empty() ? "" : fmt::format("if (0{}) {{ {} }}\n", outside, singly)) +
+                   late;
             body += stores + reports(function, roots);
             body += gives ? fmt::format("return {};\n", value(function.result, wide)) : "";
         }

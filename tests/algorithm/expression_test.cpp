@@ -131,7 +131,8 @@ TEST_F(Expressions, DivisionByANumberIsExact) {
     const auto stored = eval(plain.on(engine().queue())), by = engine().buffer<cl_uint>(1'000);
     for (const cl_uint divisor : {15U, 16U, 17U, 999U, UINT32_MAX}) {
         by.fill(divisor);
-        EXPECT_TRUE(all(stored / by == plain / divisor && stored % by == plain % divisor)) << divisor;
+        EXPECT_TRUE(all(stored / by == plain / divisor && stored % by == plain % divisor))
+            << divisor;
     }
 }
 
@@ -333,11 +334,11 @@ TEST_F(Expressions, LengthsAndContextsMustMatch) {
 
 TEST_F(Expressions, LongOnesWorkUpToTheLimits) {
     const auto x = engine().upload(vector<cl_uint>{1, 2, 3});
-    // As a tree this has 2^100 leaves.
+    // As a tree this has 2^150 leaves, and more numbers than a kernel takes arguments.
     Expr<cl_uint> shared = x;
     Expr<cl_uint> horner;
     std::array<cl_uint, 2> wanted{2, 0};
-    for (cl_uint k = 0; k < 100; ++k) {
+    for (cl_uint k = 0; k < 150; ++k) {
         shared = shared * shared + 1U;
         horner = horner * x + k;
         wanted = {wanted[0] * wanted[0] + 1, wanted[1] * 2 + k};

@@ -26,7 +26,7 @@ CLINCH_API Tree applied(std::string_view name, const TypeInfo& type,
 CLINCH_API Tree part_at(const Tree& whole, std::size_t offset, const TypeInfo& type);
 CLINCH_API Tree made_of(const TypeInfo& type, std::span<const Tree> parts);
 CLINCH_API Tree gathered(const Tree& table, const Tree& positions);
-CLINCH_API Tree shifted(const Tree& tree, std::ptrdiff_t offset, const Tree& fill);
+CLINCH_API Tree shifted(const Tree& tree, std::ptrdiff_t offset, const Tree& fill); // or else zeros
 CLINCH_API Tree sliced(const Tree& tree, std::size_t offset, std::size_t count);
 CLINCH_API Tree placed_on(const Tree& tree, const Queue& queue, Caller caller);
 
@@ -163,10 +163,17 @@ Expr<ValueOf<A>> gather(const A& table, const P& positions) {
 }
 
 /// `values[i + offset]`, or `fill` where that is past either end.
-template <ArrayLike A, ArrayOrValue F = Expr<ValueOf<A>>>
-Expr<ValueOf<A>> shift(const A& values, std::ptrdiff_t offset, const F& fill = {}) {
+template <ArrayLike A, ArrayOrValue F>
+Expr<ValueOf<A>> shift(const A& values, std::ptrdiff_t offset, const F& fill) {
     using namespace detail::algorithm;
     return Expr<ValueOf<A>>(shifted(tree_of(values), offset, tree_as<ValueOf<A>>(fill)));
+}
+
+/// The same with zeros there.
+template <ArrayLike A>
+Expr<ValueOf<A>> shift(const A& values, std::ptrdiff_t offset) {
+    using namespace detail::algorithm;
+    return Expr<ValueOf<A>>(shifted(tree_of(values), offset, nullptr));
 }
 
 /// Vectors, complex numbers or `CLINCH_STRUCT` structs, from their parts in order. An array member

@@ -50,7 +50,12 @@ INLINE T fold_tiles(PARAMETERS uint begin, uint end, local T* tile, local T* scr
 }
 #endif
 
-KERNEL reduce(PARAMETERS global void* totals, uint n, uint span, uint with_start) {
+#if WARPS && FINISHES
+#include "finish.h"
+#endif
+
+// `ending` is the tag if it FINISHES, and else says whether the start goes in front.
+KERNEL reduce(PARAMETERS global void* totals, uint n, uint span, ulong ending) {
     local T scratch[TEAMS];
 #if !BUILT_IN
     local T tile[TILE];
@@ -71,6 +76,17 @@ KERNEL reduce(PARAMETERS global void* totals, uint n, uint span, uint with_start
 #if BUILT_IN
     total = fold_group(total, scratch);
 #endif
+#if WARPS && FINISHES // the operation is built in, so its start changes nothing
     if (ITEM == 0)
-        ((global T*)totals)[get_group_id(0)] = with_start ? combine(START, total) : total;
+        post_total(totals, total, ending);
+    if (get_group_id(0) + 1 < get_num_groups(0))
+        return;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    total = fold_group(fold_posted(totals, ending), scratch);
+    if (ITEM == 0)
+        *(global T*)totals = total;
+#else
+    if (ITEM == 0)
+        ((global T*)totals)[get_group_id(0)] = ending ? combine(START, total) : total;
+#endif
 }
