@@ -106,7 +106,7 @@ int Recipe::push(Step&& step) {
     if (node.kind == Kind::formula)
         extend_by_text(key, node.names);
     for (const int operand : step.operands) {
-        const Step& earlier = steps[static_cast<std::size_t>(operand)];
+        const Step& earlier = step_at(operand);
         step.varies = step.varies || earlier.varies;
         step.may_fault = step.may_fault || earlier.may_fault;
         extend(key, brief(operand));
@@ -153,9 +153,7 @@ bool Recipe::is_lanewise(const Step& step) const {
     const Node& node = *step.node;
     if (!step.varies)
         return !step.may_fault;
-    const auto widens = [&](int operand) {
-        return can_widen(*steps[static_cast<std::size_t>(operand)].node->type);
-    };
+    const auto widens = [&](int operand) { return can_widen(*step_at(operand).node->type); };
     if (!can_widen(*node.type) || !std::ranges::all_of(step.operands, widens))
         return false;
     switch (node.kind) {

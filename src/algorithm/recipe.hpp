@@ -63,6 +63,7 @@ public:
     // a copy for them to read. So no two parameters that matter overlap.
     void seal();
 
+    const Step& step_at(int id) const { return steps[static_cast<std::size_t>(id)]; }
     // `size` is that of the elements that a kernel holds.
     Burden burden(std::size_t size) const;
     // In the order of the parameters, then the spilled numbers, and last a place for the report.

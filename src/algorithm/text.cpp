@@ -141,8 +141,8 @@ std::string function_of(const Node& formula, std::string_view name, const Device
 
     std::string parameters;
     for (std::size_t i = 0; i < names.size(); ++i)
-        parameters += fmt::format("{}{} {}", i == 0 ? "" : ", ",
-                                  formula.operands.begin()[i]->type->name, names[i]);
+        parameters +=
+            fmt::format("{}{} {}", i == 0 ? "" : ", ", formula.operands[i]->type->name, names[i]);
     return fmt::format(
         "static inline __attribute__((always_inline)) {} {}({}) {{\nreturn ({});\n}}\n",
         formula.code.one != nullptr ? formula.code.one : formula.type->name, name,

@@ -48,6 +48,7 @@ public:
     T* end() noexcept { return begin() + size_; }
     const T* end() const noexcept { return begin() + size_; }
     T& operator[](std::size_t index) noexcept { return begin()[index]; }
+    const T& operator[](std::size_t index) const noexcept { return begin()[index]; }
 
 private:
     std::array<T, room> small_;
