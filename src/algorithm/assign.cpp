@@ -40,8 +40,7 @@ void transform(const Tree& tree, const RawBuffer& out, Caller caller) {
     const std::size_t n = call.length({tree});
     const RawBuffer start = call.room(out, n, *tree->type);
     if (n != 0)
-        assign_all(call, tree->queue != nullptr ? *tree->queue : out.queue(caller), n, {&tree, 1},
-                   {&start, 1});
+        assign_all(call, call.queue({tree}, out), n, {&tree, 1}, {&start, 1});
 }
 
 RawBuffer evaluate(const Call& call, const Tree& tree) {
@@ -79,7 +78,7 @@ void scatter(const Tree& values, const Tree& positions, const Tree& condition, c
     if (n == 0)
         return;
     const Tree nothing = constant(0);
-    Recipe recipe(call, out.state ? out.queue(caller) : call.queue({values, positions}));
+    Recipe recipe(call, call.queue({values, positions, condition}, out));
     recipe.add("load", Recipe::Form::wide, {}, nothing);
     recipe.add("store", Recipe::Form::wide, {given("value", *nothing->type)}, {},
                std::array{stored_at(out, values, checked(positions, room, 0), condition)});

@@ -60,11 +60,11 @@ void Call::check_context(const RawBuffer& buffer, const Queue& queue) const {
                "the buffers are of different contexts; copy_to moves data between engines");
 }
 
-Queue Call::queue(std::initializer_list<Tree> trees) const {
+Queue Call::queue(std::initializer_list<Tree> trees, const RawBuffer& out) const {
     for (const Tree& tree : trees)
         if (tree->queue != nullptr)
             return *tree->queue;
-    return Engine::shared(caller).queue();
+    return out.state ? out.queue(caller) : Engine::shared(caller).queue();
 }
 
 std::size_t length_of(const Tree& tree, std::string_view name, Caller caller) {

@@ -23,8 +23,8 @@ struct Call {
     void check_writable(const RawBuffer& buffer, std::string_view role) const;
     void check_context(const RawBuffer& buffer, const Queue& queue) const;
 
-    // That of the first buffer in these trees, or else of the shared engine.
-    Queue queue(std::initializer_list<Tree> trees) const;
+    // That of the first buffer in these trees, or else of the output, or else of the shared engine.
+    Queue queue(std::initializer_list<Tree> trees, const RawBuffer& out = {}) const;
     // Memory with no certain contents.
     RawBuffer temporary(const Queue& queue, std::size_t count, const TypeInfo& type) const {
         return RawBuffer::allocate(queue, {count, type.size}, {}, false, caller);

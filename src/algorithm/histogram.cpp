@@ -4,11 +4,12 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <limits>
 
 namespace clinch::inline v1::detail::algorithm {
 namespace {
 
-// A place of `bins` is left out.
+// Places from `bins` on are left out.
 RawBuffer count_places(const Call& call, const Tree& places, std::size_t bins) {
     const std::size_t n = call.length({places});
     call.length({}, bins);
@@ -37,6 +38,37 @@ RawBuffer count_places(const Call& call, const Tree& places, std::size_t bins) {
                       : reduce_columns(sum_of<cl_uint>(counts, call.caller), bins, call.caller));
 }
 
+// In doubles, since floats would round values into the next bin. Dividing last keeps edges exact
+// where they are whole numbers.
+Tree places_by_scaling(const Tree& values, std::size_t bins, double low, double high) {
+    const auto count = static_cast<cl_uint>(bins);
+    const Tree scaled = binary(binary(binary(values, "-", number(low)), "*", number(count)), "/",
+                               number(high - low));
+    const Tree inside =
+        binary(binary(values, ">=", number(low)), "&", binary(values, "<=", number(high)));
+    return chosen(inside, applied("min", info<cl_uint>, {scaled, number(count - 1)}),
+                  number(count));
+}
+
+// For a device with no doubles: a search among the least floats of each bin, and the least above
+// all.
+Tree places_by_edges(const Call& call, const Queue& queue, const Tree& values, std::size_t bins,
+                     double low, double high) {
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    std::vector<float> edges;
+    for (std::size_t bin = 0; bin <= bins; ++bin) {
+        const double edge =
+            bin < bins ? low + ((high - low) * static_cast<double>(bin) / static_cast<double>(bins))
+                       : std::nextafter(high, double{infinity});
+        const auto nearest = static_cast<float>(edge);
+        edges.push_back(nearest < edge ? std::nextafter(nearest, infinity) : nearest);
+    }
+    const RawBuffer above =
+        search(tree_of(Buffer<float>(queue, edges, {}, call.caller)), values, true, call.caller);
+    // Below the first edge, this wraps around to more than any bin.
+    return binary(array_of(above, info<cl_uint>), "-", constant(1U));
+}
+
 } // namespace
 
 RawBuffer histogram(const Tree& keys, std::size_t bins, Caller caller) {
@@ -45,20 +77,17 @@ RawBuffer histogram(const Tree& keys, std::size_t bins, Caller caller) {
 
 RawBuffer histogram(const Tree& values, std::size_t bins, double low, double high, Caller caller) {
     const Call call{"histogram", caller};
-    if (!(low < high) || !std::isfinite(high - low) || bins == 0)
+    if (!(low < high) || !std::isfinite((high - low) * static_cast<double>(bins)) || bins == 0)
         call.refuse(CL_INVALID_VALUE, fmt::format("it needs a finite range from low to high and at "
                                                   "least one bin, and got {} bins from {} to {}",
                                                   bins, low, high));
-    const auto count = static_cast<cl_uint>(std::min(bins, algorithm_limit));
-    // Dividing last keeps the edges exact where they are whole numbers.
-    const Tree scaled = binary(binary(binary(values, "-", number(low)), "*", number(count)), "/",
-                               number(high - low));
-    const Tree inside =
-        binary(binary(values, ">=", number(low)), "&", binary(values, "<=", number(high)));
-    return count_places(
-        call,
-        chosen(inside, applied("min", info<cl_uint>, {scaled, number(count - 1)}), number(count)),
-        bins);
+    call.length({}, bins);
+    const Queue queue = call.queue({values});
+    const Tree places =
+        queue.device().has_fp64()
+            ? places_by_scaling(converted(values, info<double>), bins, low, high)
+            : places_by_edges(call, queue, converted(values, info<float>), bins, low, high);
+    return count_places(call, places, bins);
 }
 
 } // namespace clinch::inline v1::detail::algorithm

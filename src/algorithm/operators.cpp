@@ -149,6 +149,12 @@ bool may_be_negative(const Node& node) {
                       [](auto value) { return static_cast<double>(value) < 0; });
 }
 
+bool fits(const Tree& number, const TypeInfo& type) {
+    const Tree narrowed = converted(number, type);
+    return converted(narrowed, *number->type)->text == number->text &&
+           may_be_negative(*narrowed) == may_be_negative(*number);
+}
+
 Tree structs_equal(const Tree& a, const Tree& b) {
     const std::vector<Tree> left = parts(a), right = parts(b);
     Tree all = constant(true);
@@ -192,20 +198,25 @@ Tree quotient_by_number(const Tree& x, const Tree& by, const TypeInfo& common) {
     if (divisor > UINT32_MAX)
         return nullptr;
     constexpr Code product = either("{ const $T high = $1 >> 32, low = $1 & 0xFFFFFFFFul; "
-                                    "$V = (high * $0 + high + ((low * $0 + low) >> 32)) >> 32; }", 3);
-    // Lanes of indices follow each other, so they pass at most one multiple of a divisor that is no less than their number.
+                                    "$V = (high * $0 + high + ((low * $0 + low) >> 32)) >> 32; }",
+                                    3);
+    // Lanes of indices follow each other, so they pass at most one multiple of a divisor that is no
+    // less than their number.
     constexpr Code of_indices{"mul_hi((ulong)$0 + 1, $1)",
                               "{ const uint first = mul_hi((ulong)$0.s0 + 1, $1.s0); "
-                              "$V = first - as_$T($0 - first * $2 >= $2); }", 3};
+                              "$V = first - as_$T($0 - first * $2 >= $2); }",
+                              3};
     constexpr cl_ulong most_lanes = 16;
     const bool has_sign = is_signed(*x->type) && is_signed(common);
     const Tree size = converted(has_sign ? applied("abs", info<cl_int>, {x}) : x, info<cl_uint>);
     const Tree factor = number<cl_ulong>(divisor == 0 ? 0 : UINT64_MAX / divisor);
     const TypeInfo& word = *factor->type;
-    Tree quotient = converted(x->kind == Kind::index && divisor >= most_lanes
-                                  ? call(of_indices, "", word, *x->type, std::array{x, factor, number(static_cast<cl_uint>(divisor))})
-                                  : call(product, "", word, word, std::array{converted(size, word), factor}),
-                              common);
+    Tree quotient =
+        converted(x->kind == Kind::index && divisor >= most_lanes
+                      ? call(of_indices, "", word, *x->type,
+                             std::array{x, factor, number(static_cast<cl_uint>(divisor))})
+                      : call(product, "", word, word, std::array{converted(size, word), factor}),
+                  common);
     if (!has_sign)
         return quotient;
     return chosen(binary(x, "<", zero_of(*x->type)), applied("negate", common, {quotient}),
@@ -262,6 +273,13 @@ Tree applied(std::string_view name, const TypeInfo& type, std::span<const Tree> 
         return name == "/"
                    ? quotient
                    : applied("-", common, {operands[0], binary(quotient, "*", operands[1])});
+
+    if (is_one_of(name, {"add_sat", "sub_sat", "hadd", "rhadd", "mul_hi"}))
+        for (const Tree& each : operands)
+            if (each->kind == Kind::number && is_scalar(*each->type) &&
+                !fits(each, builtin(common.base)))
+                return refusal(common, fmt::format("{} got a number that does not fit in a {}",
+                                                   name, builtin(common.base).name));
 
     SmallVector<Tree, 3> all;
     for (const Tree& each : operands)

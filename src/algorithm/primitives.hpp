@@ -10,6 +10,9 @@ void assign_all(const Call& call, const Queue& queue, std::size_t n, std::span<c
                 std::span<const RawBuffer> outs);
 RawBuffer evaluate(const Call& call, const Tree& tree);
 
+// The keys, from a buffer unless they are exact. They are read twice, and a function of floats need
+// not give the same bits in each place.
+Tree steady(const Call& call, const Tree& keys, const Queue& queue, std::size_t n);
 // Whether each key differs from the one at this offset, or has none there.
 Tree differs_from_neighbour(const Tree& keys, std::size_t n, std::ptrdiff_t offset);
 

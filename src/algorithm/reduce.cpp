@@ -18,8 +18,10 @@ namespace {
 // See groups/finish.h. The result starts the buffer.
 RawBuffer fold_in_one_launch(const Plan& plan, const Recipe& recipe, const TypeInfo& type,
                              std::size_t n) {
-    static std::atomic<cl_ulong> last_tag{(cl_ulong{std::random_device()()} << 32) | cl_ulong{1}
-                                                                                         << 62};
+    static std::atomic<cl_ulong> last_tag = [] {
+        std::random_device random;
+        return std::uniform_int_distribution<cl_ulong>()(random);
+    }();
     const Spans spans = plan.split(n);
     const std::size_t entry = sizeof(cl_ulong) * (1 + divide_up(type.size, sizeof(cl_ulong)));
     const Array board{
@@ -109,7 +111,8 @@ public:
         std::vector<Tree> results;
         if (n_ == 0) {
             for (std::size_t i = 0; i < hows_.size(); ++i)
-                results.push_back(start_of(*hows_[i], *reduced_[i]->type));
+                results.push_back(queue_ != nullptr ? placed_on(start(i), *queue_, call_.caller)
+                                                    : start(i));
         } else if (hows_.empty()) {
             assign_all(call_, queue(), n_, assigned_, outs_);
         } else {
@@ -124,24 +127,28 @@ public:
     }
 
     void run_to_host(std::span<void* const> results) const {
+        if (n_ == 0) {
+            for (std::size_t i = 0; i < hows_.size(); ++i)
+                std::memcpy(results[i], start(i)->text.data(), reduced_[i]->type->size);
+            return;
+        }
         const TypeInfo& first = *reduced_[0]->type;
         // Folding the totals of the spans here spares a launch.
-        if (n_ != 0 && hows_.size() == 1 && hows_[0]->kind <= Combiner::Kind::max &&
-            is_scalar(first) && first.base != Base::f16) {
+        if (hows_.size() == 1 && hows_[0]->kind <= Combiner::Kind::max && is_scalar(first) &&
+            first.base != Base::f16) {
             fold_on_host(totals(Fold(hows_, reduced_), false), first.base, hows_[0]->kind,
                          results[0], call_.caller);
             return;
         }
         const std::vector<Tree> each = run();
         std::vector<char> bytes(each.back()->offset + each.back()->type->size);
-        if (n_ != 0)
-            each[0]->buffer.read(bytes.data(), 0, {bytes.size(), 1}, call_.caller);
+        each[0]->buffer.read(bytes.data(), 0, {bytes.size(), 1}, call_.caller);
         for (std::size_t i = 0; i < each.size(); ++i)
-            std::memcpy(results[i], n_ == 0 ? each[i]->text.data() : bytes.data() + each[i]->offset,
-                        each[i]->type->size);
+            std::memcpy(results[i], bytes.data() + each[i]->offset, each[i]->type->size);
     }
 
 private:
+    Tree start(std::size_t i) const { return start_of(*hows_[i], *reduced_[i]->type); }
     Queue queue() const { return queue_ != nullptr ? *queue_ : call_.queue({}); }
 
     RawBuffer totals(const Fold& fold, bool to_the_end) const {

@@ -71,16 +71,15 @@ Tree with_start(const Combiner& how, const Tree& total) {
     return how.kind == Combiner::Kind::text ? combined(how, how.start, total) : total;
 }
 
-// Keys are read several times, and a function of floats need not give the same bits in each place.
+} // namespace
+
 Tree steady(const Call& call, const Tree& keys, const Queue& queue, std::size_t n) {
-    if (keys->kind == Kind::array)
+    if (keys->is_exact && keys->length == n)
         return keys;
     const RawBuffer out = call.temporary(queue, n, *keys->type);
     assign_all(call, queue, n, {&keys, 1}, {&out, 1});
     return array_of(out, *keys->type);
 }
-
-} // namespace
 
 Tree differs_from_neighbour(const Tree& keys, std::size_t n, std::ptrdiff_t offset) {
     const Tree at_the_end =
@@ -98,7 +97,7 @@ void scan(const Tree& keys, const Tree& values, const RawBuffer& out, const Comb
     const RawBuffer start = call.room(out, n, *values->type);
     if (n == 0)
         return;
-    const Queue queue = first->queue != nullptr ? *first->queue : out.queue(caller);
+    const Queue queue = call.queue({first, values}, out);
     if (!keys) {
         Scan scan{Fold(how, values), values};
         scan.stores = {stored(start, scan.total)};

@@ -17,7 +17,8 @@ Selection select(const Call& call, const Tree& values, const Tree& condition,
         call.check_writable(*given_out, "output");
     if (n == 0)
         return {call.nothing(values), 0};
-    const Queue queue = call.queue({values, condition});
+    const Queue queue =
+        call.queue({values, condition}, given_out != nullptr ? *given_out : RawBuffer());
     const TypeInfo& type = *values->type;
     const Tree value = given("value", type), place = given("place", info<cl_uint>),
                always = constant(true);
@@ -73,8 +74,11 @@ Selection partition(const Tree& values, const Tree& condition, Caller caller) {
 
 RawBuffer unique(const Tree& keys, Caller caller) {
     const Call call{"unique", caller};
-    return select(call, keys, differs_from_neighbour(keys, call.length({keys}), -1), nullptr, false)
-        .values;
+    const std::size_t n = call.length({keys});
+    if (n == 0)
+        return call.nothing(keys);
+    const Tree fixed = steady(call, keys, call.queue({keys}), n);
+    return select(call, fixed, differs_from_neighbour(fixed, n, -1), nullptr, false).values;
 }
 
 } // namespace clinch::inline v1::detail::algorithm

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -107,8 +108,7 @@ constexpr std::array<std::array<Tuned, 3>, 9> tuning_table{{
       {.group = usual_group, .rows = 1},
       {.group = usual_group, .rows = 1}}},
     // sort: a span has 1 KiB of counts, and each step wakes the cores anew; a tile must fit in
-    // local
-    // memory, beside 1 KiB of counts or more for every 32 work-items
+    // local memory, beside 1 KiB of counts or more for every 32 work-items
     {{{.group = 1, .rows = 1024, .cost = 8},
       {.group = usual_group, .rows = 8},
       {.group = 512, .rows = 15, .short_rows = 5}}},
@@ -142,8 +142,9 @@ constexpr Shape shape_for(Primitive primitive, Method method, const Burden& burd
                           std::size_t length = SIZE_MAX) {
     const Tuned& tuned =
         tuning_table[static_cast<std::size_t>(primitive)][static_cast<std::size_t>(method)];
-    const bool folds = primitive == Primitive::reduce || primitive == Primitive::scan;
-    const std::size_t lanes = tuned.lane_bytes / burden.widest;
+    const bool folds = primitive == Primitive::reduce || primitive == Primitive::scan ||
+                       primitive == Primitive::lines;
+    const std::size_t lanes = std::bit_floor(tuned.lane_bytes / burden.widest);
     if (method == Method::serial) {
         // A fold gains from lanes even if they are loaded one by one.
         const bool is_wide =

@@ -12,6 +12,8 @@ namespace {
 Tree grown_over(Node&& node, std::span<const Tree> operands, std::size_t tables) {
     if (node.buffer.state)
         node.queue = &node.buffer.queue({});
+    node.is_exact =
+        node.kind != Kind::formula && (node.kind != Kind::call || !is_floating(*node.type));
     for (std::size_t i = 0; i < operands.size(); ++i) {
         const Node& operand = *operands[i];
         if (operand.kind == Kind::refusal)
@@ -21,6 +23,7 @@ Tree grown_over(Node&& node, std::span<const Tree> operands, std::size_t tables)
             return refusal(*node.type, length_mismatch(node.length, operand.length),
                            CL_INVALID_BUFFER_SIZE);
         node.length = *length;
+        node.is_exact = node.is_exact && operand.is_exact;
         node.depth = std::max(node.depth, operand.depth + 1);
         node.queue = node.queue != nullptr ? node.queue : operand.queue;
         node.operands.push_back(operands[i]);

@@ -13,6 +13,7 @@ inline constexpr std::size_t no_length = SIZE_MAX;
 // Trees are walked and destroyed by recursion, which a thread's stack must hold.
 inline constexpr unsigned most_depth = 1'000;
 
+// Those from `constant` on have their `text` in the program, and those from `call` on are work.
 enum class Kind : std::uint8_t {
     refusal,  // `text` says what is wrong, and whatever is made of it is the same refusal
     array,    // the element of `buffer`
@@ -53,6 +54,7 @@ struct Node {
     // Set by `grown`.
     SmallVector<Tree, 3> operands = {};
     unsigned depth = 1;
+    bool is_exact = true;         // every place in a program gets the same bits for it
     const Queue* queue = nullptr; // of the first buffer, which the tree keeps alive
 };
 

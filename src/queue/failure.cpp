@@ -65,6 +65,7 @@ void heed_report(EventState& event) {
 void throw_reported(const EventState& event, Caller caller) {
     if (!event.lane)
         return;
+    Chores chores;
     std::unique_lock lock(event.scheduler->mutex);
     const auto& failures = event.lane->failures;
     const auto found = std::ranges::find_if(failures, [&](const EventPointer& each) {
@@ -73,6 +74,10 @@ void throw_reported(const EventState& event, Caller caller) {
     if (found == failures.end())
         return;
     const EventPointer failed = *found;
+    for (const EventPointer& each : failures)
+        if (each->number <= event.number &&
+            (each->report || each->failure->cause == failed->failure->cause))
+            mark_thrown(*each->failure, chores);
     lock.unlock();
     throw_failure(*failed, caller);
 }

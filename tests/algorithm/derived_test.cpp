@@ -174,6 +174,17 @@ TEST_F(CoreDerived, RowsAndColumnsAreReduced) {
                  "7 elements", "2 columns");
 }
 
+TEST_F(CoreDerived, ExpressionsWithNoBufferRunBesideTheOthers) {
+    const auto out = engine().buffer<cl_uint>(2);
+    EXPECT_EQ(copy_if(indices(4), out, indices(4) % 2 == 1), 2U);
+    EXPECT_EQ(out.download(), (vector<cl_uint>{1, 3}));
+    EXPECT_EQ(eval(eval(sum_of(out.slice(0, 0))) + 1).queue(), engine().queue());
+    // Together these are 6 bytes, of which no vector has a whole number.
+    const auto u = clinch::cast<cl_ushort>(indices(sizes().back()).on(engine().queue()) % 7);
+    const auto [least, greatest, again] = reduce(min_of(u), max_of(u), max_of(u));
+    EXPECT_EQ(std::tuple(least, greatest, again), std::tuple(0, 6, 6));
+}
+
 TEST_F(CoreDerived, HistogramsCount) {
     for (const std::size_t n : sizes())
         for (const unsigned bins : {1U, 200U, unsigned{shapes::most_local_bins} + 1}) {
@@ -185,6 +196,11 @@ TEST_F(CoreDerived, HistogramsCount) {
         }
     const auto reals = engine().upload(vector<float>{-1, 0, 0.9F, 1.1F, 4, 4.1F, NAN, 3.5F});
     EXPECT_EQ(histogram(reals, 4, 0, 4).download(), (vector<cl_uint>{2, 1, 0, 2}));
+    const std::size_t many = simulated() ? 41 : 100'000;
+    const auto each_once =
+        histogram(clinch::cast<float>(indices(many).on(engine().queue())), many, 0, double(many));
+    EXPECT_TRUE(same_bits(each_once.download(), vector<cl_uint>(many, 1)));
+    EXPECT_EQ(histogram(reals * 1e37, 2, -3e38, 3e38).download(), (vector<cl_uint>{1, 6}));
     EXPECT_EQ(histogram(engine().buffer<cl_int>(0), 2).download(), vector<cl_uint>(2));
     EXPECT_ERROR(ArgumentError, (void)histogram(reals, 4, 1, 1), "from 1 to 1");
 }

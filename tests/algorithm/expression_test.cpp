@@ -306,6 +306,22 @@ TEST_F(Expressions, APositionOutOfRangeFailsTheNextWaitAndTouchesNothing) {
     EXPECT_ERROR(Error, (look_up(9), out.on(engine().new_queue()).download()), "position 9");
 }
 
+TEST_F(Expressions, OneCallThrowsOnce) {
+    const auto out = engine().buffer<cl_int>(long_length());
+    inclusive_scan(gather(engine().buffer<cl_int>(1), indices(out.size()) == 5), out);
+    EXPECT_ERROR(Error, engine().queue().marker().wait(), "position 1");
+    engine().queue().marker().wait();
+    engine().finish();
+}
+
+TEST_F(Expressions, SaturatingFunctionsKeepTheWidth) {
+    struct Mine : Buffer<cl_uchar> {};
+    const Mine bytes{engine().upload(vector<cl_uchar>{10, 200})};
+    EXPECT_EQ(eval(add_sat(bytes, 100) - sub_sat(150, bytes)).download(), (vector<int>{-30, 255}));
+    EXPECT_ERROR(ArgumentError, (void)eval(add_sat(bytes, 300)), "does not fit in a uchar");
+    EXPECT_ERROR(ArgumentError, (void)eval(add_sat(bytes, -1)), "does not fit");
+}
+
 TEST_F(Expressions, APositionThatIsNotUsedIsNoError) {
     const auto table = engine().upload(vector<cl_int>{5, 6});
     const auto i = indices(4);

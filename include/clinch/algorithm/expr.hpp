@@ -37,7 +37,7 @@ CLINCH_API RawBuffer evaluated(const Tree& tree, Caller caller);
 
 template <class A>
 Tree tree_of(const A& operand) {
-    if constexpr (std::is_same_v<A, Expr<ValueOf<A>>>)
+    if constexpr (std::is_base_of_v<Expr<ValueOf<A>>, A>)
         return state_of(operand);
     else if constexpr (ArrayLike<A>)
         return array_of(raw_of(operand), info<ValueOf<A>>);
@@ -154,7 +154,7 @@ auto where(const C& condition, const A& yes, const B& no) {
         return Expr<T>(chosen(tree_as<bool>(condition), tree_as<T>(yes), tree_as<T>(no)));
 }
 
-/// `table[positions[i]]`. A position out of range gives zero, and an error at the next wait.
+/// `table[positions[i]]`. A position out of range is an error at the next wait.
 template <ArrayLike A, ArrayOrValue P>
 Expr<ValueOf<A>> gather(const A& table, const P& positions) {
     using namespace detail::algorithm;

@@ -47,7 +47,8 @@ template <class T>
 using Whole = std::conditional_t<Integer<T>, T, Promoted<T>>;
 // For those, a single integer takes the type of an array of integers.
 template <class A, class B>
-using Kept = std::conditional_t<!ArrayLike<B> && Integer<B>, ValueOf<A>, Common<A, B>>;
+using Kept = std::conditional_t<Integer<B>, ValueOf<A>,
+                                std::conditional_t<Integer<A>, ValueOf<B>, Common<A, B>>>;
 
 // Computes in `T`, and gives a `Result`.
 template <Takes takes, class T, class Result = T, class... A>

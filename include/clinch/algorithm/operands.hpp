@@ -12,18 +12,23 @@ class Expr;
 
 namespace detail::algorithm {
 
+// These also find a class that is derived from one.
+template <class T>
+std::type_identity<T> elements_of(const Buffer<T>*);
+template <class T>
+std::type_identity<T> elements_of(const Expr<T>*);
+
 template <class A>
 struct OperandOf {
     using Value = A;
     static constexpr bool is_array = false;
 };
-template <class T>
-struct OperandOf<Buffer<T>> {
-    using Value = T;
+template <class A>
+    requires requires(const A* array) { algorithm::elements_of(array); }
+struct OperandOf<A> {
+    using Value = typename decltype(algorithm::elements_of(std::declval<const A*>()))::type;
     static constexpr bool is_array = true;
 };
-template <class T>
-struct OperandOf<Expr<T>> : OperandOf<Buffer<T>> {};
 
 } // namespace detail::algorithm
 

@@ -315,8 +315,7 @@ template <ArrayLike A>
                                         Caller caller = {}) {
     using namespace detail::algorithm;
     static_assert(Plain<ValueOf<A>>, "this takes plain numbers: use lane, member, real or abs");
-    return typed<cl_uint>(
-        detail::algorithm::histogram(tree_as<Real<ValueOf<A>>>(values), bins, low, high, caller));
+    return typed<cl_uint>(detail::algorithm::histogram(tree_of(values), bins, low, high, caller));
 }
 
 } // namespace clinch::inline v1
