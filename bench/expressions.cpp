@@ -70,10 +70,13 @@ constexpr const char* fused_source = R"(
 typedef struct __attribute__((packed)) { float16 all; } Unaligned;
 #define Real float16
 #define AT(array, i) ((global Unaligned*)(array + (i)))->all
-#define EACH(i) for (int span = n / get_num_groups(0), i = span * get_group_id(0), end = i + span; i < end; i += 16)
-#define LEFT(p, i) (i % side > 0 ? AT(p, i - 1) : shuffle2(AT(p, i), (Real)(0), (uint16)(16,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14)))
-#define RIGHT(p, i) (i % side + 16 < side ? AT(p, i + 1) : shuffle2(AT(p, i), (Real)(0), (uint16)(1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16)))
-#define LEAVE(sum, sums) { const float4 s = sum.lo.lo + sum.lo.hi + sum.hi.lo + sum.hi.hi; sums[get_group_id(0)] = s.x + s.y + s.z + s.w; }
+#define SPAN (n / (int)get_num_groups(0))
+#define EACH(i) for (int i = SPAN * get_group_id(0), end = i + SPAN; i < end; i += 16)
+#define FROM(v, k) shuffle2(v, (Real)(0), (uint16)(0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15) + k)
+#define LEFT(p, i) (i % side > 0 ? AT(p, i - 1) : FROM(AT(p, i), 31))
+#define RIGHT(p, i) (i % side + 16 < side ? AT(p, i + 1) : FROM(AT(p, i), 1))
+#define LEAVE(sum, sums) const float4 s = sum.lo.lo + sum.lo.hi + sum.hi.lo + sum.hi.hi; \
+    sums[get_group_id(0)] = s.x + s.y + s.z + s.w;
 #else
 #define Real float
 #define AT(array, i) array[i]
@@ -81,20 +84,26 @@ typedef struct __attribute__((packed)) { float16 all; } Unaligned;
 #define LEFT(p, i) (i % side > 0 ? p[i - 1] : 0)
 #define RIGHT(p, i) (i % side + 1 < side ? p[i + 1] : 0)
 #define LEAVE(sum, sums) local float s[GROUP]; const int me = get_local_id(0); s[me] = sum; \
-    for (int step = GROUP / 2; step > 0; step /= 2) { barrier(CLK_LOCAL_MEM_FENCE); if (me < step) s[me] += s[me + step]; } \
+    for (int step = GROUP / 2; step > 0; step /= 2) { \
+        barrier(CLK_LOCAL_MEM_FENCE); \
+        if (me < step) s[me] += s[me + step]; \
+    } \
     if (me == 0) sums[get_group_id(0)] = s[0];
 #endif
-kernel void apply(global float* restrict ap, global const float* restrict p, global float* sums, int n, int side) {
+kernel void apply(global float* restrict ap, global const float* restrict p, global float* sums,
+                  int n, int side) {
     Real sum = 0;
     EACH(i) {
-        const Real value = 4 * AT(p, i) - (i + side < n ? AT(p, i + side) : 0) - (i >= side ? AT(p, i - side) : 0) - LEFT(p, i) - RIGHT(p, i);
+        const Real value = 4 * AT(p, i) - (i + side < n ? AT(p, i + side) : 0) -
+                           (i >= side ? AT(p, i - side) : 0) - LEFT(p, i) - RIGHT(p, i);
         AT(ap, i) = value;
         sum += AT(p, i) * value;
     }
     LEAVE(sum, sums)
 }
-kernel void advance(global float* restrict x, global float* restrict r, global const float* restrict p, global const float* restrict ap,
-                    global const float* rr, global const float* pap, global float* sums, int n) {
+kernel void advance(global float* restrict x, global float* restrict r, global const float* restrict p,
+                    global const float* restrict ap, global const float* rr,
+                    global const float* pap, global float* sums, int n) {
     const float alpha = *pap > 0 ? *rr / *pap : 0;
     Real sum = 0;
     EACH(i) {
@@ -105,7 +114,8 @@ kernel void advance(global float* restrict x, global float* restrict r, global c
     }
     LEAVE(sum, sums)
 }
-kernel void turn(global float* restrict p, global const float* restrict r, global const float* rr, global const float* next, int n) {
+kernel void turn(global float* restrict p, global const float* restrict r, global const float* rr,
+                 global const float* next, int n) {
     const float beta = *rr > 0 ? *next / *rr : 0;
     EACH(i) AT(p, i) = AT(r, i) + beta * AT(p, i);
 }
@@ -161,11 +171,13 @@ void host_cost(const clinch::Engine& engine) {
     for (std::size_t round = 0; round < 1000; ++round) {
         times[round % 2].push_back(seconds([&] {
             for (int call = 0; call < calls; ++call)
-                round % 2 == 0 ? assign(y, ++a * x + y) : saxpy(clinch::Range(256).local(256), y, x, ++a, 1.0F);
+                round % 2 == 0 ? assign(y, ++a * x + y)
+                               : saxpy(clinch::Range(256).local(256), y, x, ++a, 1.0F);
         }));
         engine.finish();
     }
-    fmt::print("the host's cost of a five-node assign: {:.2f} us above a plain launch\n", 1e6 * (median(times[0]) - median(times[1])) / calls);
+    fmt::print("the host's cost of a five-node assign: {:.2f} us above a plain launch\n",
+               1e6 * (median(times[0]) - median(times[1])) / calls);
 }
 
 } // namespace

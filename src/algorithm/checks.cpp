@@ -57,7 +57,8 @@ void Call::check_writable(const RawBuffer& buffer, std::string_view role) const 
 void Call::check_context(const RawBuffer& buffer, const Queue& queue) const {
     if (buffer.bytes() != 0 && buffer.queue(caller).context() != queue.context())
         refuse(CL_INVALID_CONTEXT,
-               "the buffers are of different contexts; copy_to moves data between engines");
+               "the buffers are of different contexts; copy_to moves data between engines, and an "
+               "expression with no buffer runs on Engine::shared() unless it has .on(queue)");
 }
 
 Queue Call::queue(std::initializer_list<Tree> trees, const RawBuffer& out) const {

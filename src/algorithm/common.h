@@ -8,7 +8,13 @@
 #pragma once
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1") // where unrolling would only lengthen the first call
+// Where unrolling would only lengthen the first call. On a CPU such a loop has its lanes already,
+// or a few turns; looking for more aborts Intel's compiler of 2026.2 on some 64-bit expressions.
+#if GROUP == 1
+#define ROLLED _Pragma("unroll 1") _Pragma("clang loop vectorize(disable)")
+#else
+#define ROLLED _Pragma("unroll 1")
+#endif
 #if LIGHT
 #define UNROLL_IF_LIGHT UNROLL
 #else

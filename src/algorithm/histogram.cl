@@ -22,7 +22,8 @@ KERNEL histogram(PARAMETERS global uint* counts, uint n, uint span, uint bins) {
     ROLLED for (size_t i = span_begin(span) + ITEM; i < end; i += GROUP * ROWS) {
         // Loading the last element again spares a branch, so the loads go out together.
         uint places[ROWS];
-        UNROLL for (uint row = 0; row < ROWS; ++row) places[row] = LOAD(min(i + row * GROUP, end - 1));
+        UNROLL for (uint row = 0; row < ROWS; ++row)
+            places[row] = LOAD(min(i + row * GROUP, end - 1));
         UNROLL for (uint row = 0; row < ROWS; ++row) {
             if (i + row * GROUP < end && places[row] < bins)
                 atomic_inc(ours + places[row]);

@@ -1,6 +1,6 @@
 #include "operation.h"
 
-// Folds `chunks` chunks of each of a matrix's `lines` rows or columns, which have `length` elements.
+// Folds `chunks` chunks of each of a matrix's `lines` rows or columns, of `length` elements.
 // A chunk has at most `most`. The `n` totals lie as the elements did.
 KERNEL reduce_lines(PARAMETERS uint n, uint span, uint lines, uint length, uint chunks, uint most,
                     uint by_rows) {
@@ -11,7 +11,8 @@ KERNEL reduce_lines(PARAMETERS uint n, uint span, uint lines, uint length, uint 
         const uint across = by_rows ? chunks : lines, y = (uint)i / across, x = i - y * across;
         const uint line = by_rows ? y : x, chunk = by_rows ? x : y;
         const uint first = interleaves ? chunk : chunk * most;
-        uint left = interleaves ? (length - first + chunks - 1) / chunks : min(length - first, most);
+        uint left =
+            interleaves ? (length - first + chunks - 1) / chunks : min(length - first, most);
         size_t at = by_rows ? line * length + first : first * lines + line;
         T total;
 #if WIDTH > 1

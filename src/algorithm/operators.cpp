@@ -144,7 +144,7 @@ To converted_number(From value) {
 
 bool may_be_negative(const Node& node) {
     if (node.kind != Kind::number)
-        return is_signed(*node.type);
+        return node.kind != Kind::index && is_signed(*node.type);
     return with_value(node.type->base, node.text.data(),
                       [](auto value) { return static_cast<double>(value) < 0; });
 }
@@ -153,6 +153,30 @@ bool fits(const Tree& number, const TypeInfo& type) {
     const Tree narrowed = converted(number, type);
     return converted(narrowed, *number->type)->text == number->text &&
            may_be_negative(*narrowed) == may_be_negative(*number);
+}
+
+// Whether a number would lose its value. Other operations on scalars compute in a type that is wide
+// enough, or wrap around as C++ does.
+bool is_too_wide(std::string_view name, const Tree& operand, const TypeInfo& common) {
+    return operand->kind == Kind::number && is_scalar(*operand->type) && !is_record(common) &&
+           !is_floating(common) &&
+           (common.lanes > 1 ||
+            is_one_of(name, {"add_sat", "sub_sat", "hadd", "rhadd", "mul_hi"}) ||
+            (name == "min" && !is_signed(common))) &&
+           !fits(operand, builtin(common.base));
+}
+
+// The nearest integer of a type with another sign, which is no narrower.
+Tree held_within(const Tree& x, const TypeInfo& type) {
+    const TypeInfo& own = *x->type;
+    if (!is_scalar(type) || is_floating(type) || is_floating(own) ||
+        (x->kind == Kind::number && fits(x, type)))
+        return x;
+    if (may_be_negative(*x) && !is_signed(type))
+        return binary(x, "max", zero_of(own));
+    if (!is_signed(own) && is_signed(type) && own.size == type.size)
+        return binary(x, "min", converted(constant(UINT64_MAX >> (65 - (8 * own.size))), own));
+    return x;
 }
 
 Tree structs_equal(const Tree& a, const Tree& b) {
@@ -190,7 +214,7 @@ Tree compared(std::string_view name, const TypeInfo& type, const Tree& a, const 
 Tree quotient_by_number(const Tree& x, const Tree& by, const TypeInfo& common) {
     if (by->kind != Kind::number || !is_scalar(common) || is_floating(common) ||
         x->type->size > sizeof(cl_uint) ||
-        (is_signed(*x->type) && !is_signed(common) && common.size > sizeof(cl_uint)))
+        (may_be_negative(*x) && !is_signed(common) && common.size > sizeof(cl_uint)))
         return nullptr;
     cl_ulong divisor = 0;
     std::memcpy(&divisor, converted(converted(by, common), info<cl_ulong>)->text.data(),
@@ -207,14 +231,14 @@ Tree quotient_by_number(const Tree& x, const Tree& by, const TypeInfo& common) {
                               "$V = first - as_$T($0 - first * $2 >= $2); }",
                               3};
     constexpr cl_ulong most_lanes = 16;
-    const bool has_sign = is_signed(*x->type) && is_signed(common);
+    const bool has_sign = may_be_negative(*x) && is_signed(common);
     const Tree size = converted(has_sign ? applied("abs", info<cl_int>, {x}) : x, info<cl_uint>);
     const Tree factor = number<cl_ulong>(divisor == 0 ? 0 : UINT64_MAX / divisor);
     const TypeInfo& word = *factor->type;
     Tree quotient =
         converted(x->kind == Kind::index && divisor >= most_lanes
-                      ? call(of_indices, "", word, *x->type,
-                             std::array{x, factor, number(static_cast<cl_uint>(divisor))})
+                      ? call(of_indices, "", word, *size->type,
+                             std::array{size, factor, number(static_cast<cl_uint>(divisor))})
                       : call(product, "", word, word, std::array{converted(size, word), factor}),
                   common);
     if (!has_sign)
@@ -229,6 +253,8 @@ Tree converted(const Tree& tree, const TypeInfo& type) {
     const TypeInfo &from = *tree->type, &to = element_type(type);
     if (&from == &to || (is_record(from) && from.name == to.name))
         return tree;
+    if (tree->kind == Kind::refusal)
+        return refusal(to, tree->text, tree->error);
     if (is_record(from) || is_record(to) || (from.lanes != to.lanes && from.lanes != 1))
         return refusal(to, fmt::format("a {} does not convert to a {}", from.name, to.name));
     if (from.lanes == 1 && to.is_complex)
@@ -255,6 +281,12 @@ Tree truth_of(const Tree& tree) { return binary(tree, "!=", zero_of(*tree->type)
 
 Tree applied(std::string_view name, const TypeInfo& type, std::span<const Tree> operands) {
     const TypeInfo& common = element_type(type);
+    for (const Tree& each : operands)
+        if (is_too_wide(name, each, common))
+            return refusal(common, fmt::format("'{}' got a number that does not fit in a {}", name,
+                                               builtin(common.base).name));
+    if (name == "where")
+        return chosen(operands[0], converted(operands[1], common), converted(operands[2], common));
     if (is_one_of(name, {"<", "<=", ">", ">=", "==", "!="}))
         return compared(name, common, operands[0], operands[1]);
     if (name == "clamp") // OpenCL's own is undefined if the bounds are the wrong way round
@@ -274,17 +306,11 @@ Tree applied(std::string_view name, const TypeInfo& type, std::span<const Tree> 
                    ? quotient
                    : applied("-", common, {operands[0], binary(quotient, "*", operands[1])});
 
-    if (is_one_of(name, {"add_sat", "sub_sat", "hadd", "rhadd", "mul_hi"}))
-        for (const Tree& each : operands)
-            if (each->kind == Kind::number && is_scalar(*each->type) &&
-                !fits(each, builtin(common.base)))
-                return refusal(common, fmt::format("{} got a number that does not fit in a {}",
-                                                   name, builtin(common.base).name));
-
     SmallVector<Tree, 3> all;
+    const bool by_value = name == "min" || name == "max";
     for (const Tree& each : operands)
-        all.push_back(
-            converted(each, name == "ldexp" && all.size() == 1 ? builtin(Base::i32) : common));
+        all.push_back(converted(by_value ? held_within(each, common) : each,
+                                name == "ldexp" && all.size() == 1 ? builtin(Base::i32) : common));
     const auto* rule = std::ranges::find_if(
         rules, [&](const Rule& each) { return each.name == name && is_in(each.domain, common); });
     const Rule& found = rule != rules.end() ? *rule : Rule{name, Domain::any, heavy_call};

@@ -24,26 +24,26 @@ bool has_independent_warps(const Device& device) {
     return last.second;
 }
 
-Method method_for(const Device& device, const Plan::Request& request, Caller caller) {
+} // namespace
+
+Method method_for(const Device& device, Primitive primitive, std::size_t size, Caller caller) {
     static const std::string wanted = lower(environment("CLINCH_ALGORITHMS"));
     if (!wanted.empty() && wanted != "serial" && wanted != "groups")
         refuse(CL_INVALID_VALUE, caller, "CLINCH_ALGORITHMS is '{}'; it may be serial or groups",
                wanted);
-    const bool folds =
-        request.primitive == Primitive::reduce || request.primitive == Primitive::scan;
+    const bool folds = primitive == Primitive::reduce || primitive == Primitive::scan;
     if (wanted == "serial" || (wanted.empty() && device.kind() == DeviceKind::cpu) ||
         device.max_work_item_sizes()[0] < usual_group ||
         device.max_work_group_size() < usual_group || device.local_memory() < least_local_memory ||
-        (folds && request.burden.size > largest_in_a_tile))
+        (folds && size > largest_in_a_tile))
         return Method::serial;
     return wanted.empty() && has_independent_warps(device) ? Method::warps : Method::groups;
 }
 
-} // namespace
-
 Plan::Plan(const Recipe& recipe, const Request& request, std::initializer_list<Macro> macros)
     : recipe_(recipe), short_spans_(recipe.queue.device().kind() == DeviceKind::software),
-      method_(method_for(recipe.queue.device(), request, recipe.call.caller)) {
+      method_(method_for(recipe.queue.device(), request.primitive, request.burden.size,
+                         recipe.call.caller)) {
     build(request, macros);
     // NVIDIA runs larger groups than it reports, so warps are not asked.
     if (method_ == Method::groups && !fits_device()) {

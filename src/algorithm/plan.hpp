@@ -20,6 +20,9 @@ struct Macro {
     std::string_view text = {};
 };
 
+// For elements of this size. A plan falls back to `serial` if the device cannot run its groups.
+Method method_for(const Device& device, Primitive primitive, std::size_t size, Caller caller);
+
 // A primitive's program for one recipe, which it must not outlive.
 class Plan {
 public:

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace clinch::inline v1::detail::algorithm {
 namespace {
@@ -32,6 +33,7 @@ void Recipe::add(const char* name, Form form, std::initializer_list<Tree> givens
     };
     const auto begin = static_cast<int>(steps.size());
     done_.clear();
+    places_.clear();
     has_gather_ = false;
     std::ranges::for_each(givens, root);
     const int last = result ? root(result) : none;
@@ -66,10 +68,7 @@ int Recipe::lay_out(const Node& node, int position) {
     }
     Step step{&node, position};
     if (node.kind == Kind::shift) {
-        const int place = push({.node = &node,
-                                .position = position,
-                                .is_place = true,
-                                .operands = {visit(operands[1], none), visit(operands[2], none)}});
+        const int place = place_of(node, position);
         for (const int operand : {place, visit(operands[0], place), visit(operands[3], position)})
             step.operands.push_back(operand);
     } else {
@@ -77,6 +76,34 @@ int Recipe::lay_out(const Node& node, int position) {
             step.operands.push_back(visit(operand, position));
     }
     return push(std::move(step));
+}
+
+// Shifts of shifts add up, and equal sums share a place. So a stencil that is applied n times has
+// about n^2 steps, and not 2^n. Where an outer shift is past an end, the inner value is dropped.
+int Recipe::place_of(const Node& shift, int position) {
+    const Tree* operands = shift.operands.begin();
+    const auto place = [&](int from, const Tree& offset) {
+        return push({.node = &shift,
+                     .position = from,
+                     .is_place = true,
+                     .operands = {visit(offset, none), visit(operands[2], none)}});
+    };
+    if (position == none || !step_at(position).is_place)
+        return place(position, operands[1]);
+    const auto value = [](const Node& number) {
+        cl_long whole = 0;
+        std::memcpy(&whole, number.text.data(), sizeof whole);
+        return whole;
+    };
+    const int from = step_at(position).position;
+    const cl_long sum = value(*operands[1]) + value(*step_at(step_at(position).operands[0]).node);
+    const auto [entry, is_new] = places_.try_emplace({from, sum, value(*operands[2])});
+    if (is_new) {
+        const Tree offset = number(sum);
+        roots_.push_back(offset);
+        entry->second = place(from, offset);
+    }
+    return entry->second;
 }
 
 int Recipe::push(Step&& step) {

@@ -81,6 +81,7 @@ public:
 private:
     int visit(const Tree& tree, int position);
     int lay_out(const Node& node, int position);
+    int place_of(const Node& shift, int position);
     int push(Step&& step);
     int parameter_for(const Step& step);
     bool is_lanewise(const Step& step) const;
@@ -89,6 +90,7 @@ private:
 
     SmallVector<Tree, 8> roots_;                      // which keep the steps' nodes alive
     std::map<std::pair<const Node*, int>, int> done_; // of the function at hand
+    std::map<std::array<cl_long, 3>, int> places_;    // the same: by start, offset and length
     bool has_gather_ = false;
     std::size_t buffers_ = 0;
 };

@@ -78,7 +78,7 @@ std::string Statements::expression(int id, bool wide) {
     case Kind::given: return node.text;
     case Kind::index:
         return fmt::format(
-            "(uint){}{}", position(step),
+            "({}){}{}", node.type->name, position(step),
             wide ? " + " + spelling.spread(*node.type, spelling.width,
                                            [](std::size_t k) { return std::to_string(k); })
                  : "");

@@ -8,6 +8,14 @@
 namespace clinch::inline v1::detail::algorithm {
 namespace {
 
+Tree too_long(const TypeInfo& type, std::size_t length) {
+    return refusal(
+        type,
+        fmt::format("an array may have at most {} elements, and one has {}; work on slices of it",
+                    algorithm_limit, length),
+        CL_INVALID_BUFFER_SIZE);
+}
+
 // As `grown`. But the first `tables` operands are read at other positions, so they have any length.
 Tree grown_over(Node&& node, std::span<const Tree> operands, std::size_t tables) {
     if (node.buffer.state)
@@ -34,11 +42,7 @@ Tree grown_over(Node&& node, std::span<const Tree> operands, std::size_t tables)
                                    "put it into a buffer with eval",
                                    most_depth));
     if (node.length != no_length && node.length > algorithm_limit)
-        return refusal(*node.type,
-                       fmt::format("an array may have at most {} elements, and one has {}; work on "
-                                   "slices of it",
-                                   algorithm_limit, node.length),
-                       CL_INVALID_BUFFER_SIZE);
+        return too_long(*node.type, node.length);
     return std::make_shared<const Node>(std::move(node));
 }
 
@@ -131,11 +135,10 @@ Tree given(const char* name, const TypeInfo& type) {
     return grown({.kind = Kind::given, .type = &element_type(type), .text = name});
 }
 
-Tree index_of(std::size_t length) {
-    // The one length that means none is as much too long as the one before it.
-    return grown({.kind = Kind::index,
-                  .type = &builtin(Base::u32),
-                  .length = std::min(length, no_length - 1)});
+Tree index_of(std::size_t length, const TypeInfo& type) {
+    if (length == no_length) // which would make it a single value
+        return too_long(element_type(type), length);
+    return grown({.kind = Kind::index, .type = &element_type(type), .length = length});
 }
 
 Tree placed_on(const Tree& tree, const Queue& queue, Caller caller) {

@@ -92,6 +92,8 @@ inline Tree binary(const Tree& a, std::string_view name, const Tree& b) {
     return applied(name, *a->type, {a, b});
 }
 
+Tree chosen(const Tree& condition, const Tree& yes, const Tree& no);
+
 // The lanes or members, in their order.
 std::vector<Tree> parts(const Tree& whole);
 // One tree for several, and the way back. A single one stands for itself.

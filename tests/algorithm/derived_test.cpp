@@ -169,15 +169,17 @@ TEST_F(CoreDerived, RowsAndColumnsAreReduced) {
         EXPECT_EQ(index_of(reduce_rows(argmin_of(matrix), columns)), row_least);
         EXPECT_EQ(index_of(reduce_columns(argmin_of(matrix), columns)), column_least);
     }
+    const auto tenths = engine().upload(vector<float>(2'000, 0.1F));
+    EXPECT_NEAR(reduce_rows(sum_of(tenths), 1'000).download()[1], 100, 1e-4);
     EXPECT_EQ(reduce_columns(sum_of(engine().buffer<float>(0)), 2).download(), vector<float>(2));
     EXPECT_ERROR(ArgumentError, (void)reduce_rows(sum_of(engine().buffer<float>(7)), 2),
                  "7 elements", "2 columns");
 }
 
 TEST_F(CoreDerived, ExpressionsWithNoBufferRunBesideTheOthers) {
-    const auto out = engine().buffer<cl_uint>(2);
+    const auto out = engine().buffer<cl_int>(2);
     EXPECT_EQ(copy_if(indices(4), out, indices(4) % 2 == 1), 2U);
-    EXPECT_EQ(out.download(), (vector<cl_uint>{1, 3}));
+    EXPECT_EQ(out.download(), (vector<cl_int>{1, 3}));
     EXPECT_EQ(eval(eval(sum_of(out.slice(0, 0))) + 1).queue(), engine().queue());
     // Together these are 6 bytes, of which no vector has a whole number.
     const auto u = clinch::cast<cl_ushort>(indices(sizes().back()).on(engine().queue()) % 7);
@@ -250,6 +252,8 @@ TEST_F(CoreDerived, RunsOfKeysAreReducedAndScanned) {
     }
     const auto lengths = reduce_by_key(indices(7).on(engine().queue()) / 3, cl_uchar{200});
     EXPECT_EQ(lengths.values.download(), (vector<int>{600, 600, 200}));
+    const auto colours = reduce_by_key(engine().buffer<cl_int>(3), cl_uchar2{{200, 1}});
+    EXPECT_EQ(colours.values.download()[0].s[0], 600U);
 }
 
 TEST_F(CoreDerived, AscendingArraysAreSearchedAndMerged) {

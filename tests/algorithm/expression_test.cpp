@@ -45,6 +45,9 @@ static_assert(is_of<bool, decltype(some<cl_float4>() == some<cl_float4>())>);
 static_assert(is_of<cl_float4, decltype(some<cl_float4>() * 0.5)>);
 static_assert(is_of<Complex, decltype(some<float>() * std::complex(0.0, 1.0))>);
 static_assert(is_of<float, decltype(abs(some<Complex>()))>);
+static_assert(is_of<bool, decltype(~(some<int>() > 0) & (some<int>() > 0 && true))>);
+static_assert(is_of<cl_uint, decltype(clamp(some<cl_uint>(), 0, 255))>);
+static_assert(is_of<float, decltype(clamp(0.5, 0.25, some<float>()))>);
 static_assert(std::is_same_v<bool, decltype(!some<int>() && some<int>())>);
 
 // How often a compiler or the cache was asked for a program.
@@ -128,7 +131,8 @@ TEST_F(Expressions, DivisionByANumberIsExact) {
         expect(cl_int{}, divisor);
     }
     const auto plain = indices(1'000);
-    const auto stored = eval(plain.on(engine().queue())), by = engine().buffer<cl_uint>(1'000);
+    const auto stored = eval(plain.on(engine().queue()));
+    const auto by = engine().buffer<cl_uint>(1'000);
     for (const cl_uint divisor : {15U, 16U, 17U, 999U, UINT32_MAX}) {
         by.fill(divisor);
         EXPECT_TRUE(all(stored / by == plain / divisor && stored % by == plain % divisor))
@@ -320,6 +324,47 @@ TEST_F(Expressions, SaturatingFunctionsKeepTheWidth) {
     EXPECT_EQ(eval(add_sat(bytes, 100) - sub_sat(150, bytes)).download(), (vector<int>{-30, 255}));
     EXPECT_ERROR(ArgumentError, (void)eval(add_sat(bytes, 300)), "does not fit in a uchar");
     EXPECT_ERROR(ArgumentError, (void)eval(add_sat(bytes, -1)), "does not fit");
+}
+
+TEST_F(Expressions, ANumberBesideAVectorMustFitItsLanes) {
+    const auto pixels = engine().upload(vector<cl_uchar4>{{{200, 1, 0, 9}}});
+    EXPECT_EQ(lane(min(pixels, 100), 0).get(), 100);
+    EXPECT_ERROR(ArgumentError, (void)eval(min(pixels, 300)), "does not fit in a uchar");
+    EXPECT_ERROR(ArgumentError, (void)count(pixels == 256), "does not fit in a uchar");
+    EXPECT_ERROR(ArgumentError, (void)eval(where(indices(1), pixels, -1)), "does not fit");
+}
+
+TEST_F(Expressions, IntegersOfTwoSignsKeepTheirOrder) {
+    const std::size_t n = 40;
+    const auto i = indices(n).on(engine().queue());
+    const auto large = engine().upload(vector<cl_uint>(n, 4'000'000'000));
+    EXPECT_EQ(sum(clamp(i - 2, 0, n - 5)), 35 * 36 / 2 + 2 * 35);
+    EXPECT_EQ(sum(min(i - 20, large)), -20);
+    EXPECT_EQ(sum(min(i - 20, SIZE_MAX)), -20);
+    EXPECT_EQ(sum(max(i - 20, 1U)), 21 + 19 * 20 / 2);
+    EXPECT_TRUE(all(max(large, -1) == large && clamp(-i, large, large) == large));
+    EXPECT_EQ(clinch::min(where(i > 0, i, -1)), -1);
+    EXPECT_ERROR(ArgumentError, (void)eval(min(large, -1)), "does not fit in a uint");
+}
+
+TEST_F(Expressions, BitsOfConditionsAreConditions) {
+    const auto i = indices(40).on(engine().queue());
+    EXPECT_EQ(count(~(i < 5)), 35U);
+    EXPECT_EQ(count(~((i < 5) | (i > 29)) ^ (i == 0)), 26U);
+    EXPECT_EQ(count(where(i < 5, false, true) && true), 35U);
+}
+
+TEST_F(Expressions, AStencilOfAStencilSharesItsElements) {
+    auto wanted = random_bits<cl_uint>(100);
+    Expr<cl_uint> smooth = engine().upload(wanted);
+    for (int round = 0; round < 11; ++round) { // 2^11 paths would be too many operations
+        smooth = shift(smooth, -1, 7) + shift(smooth, 2);
+        const vector<cl_uint> old = wanted;
+        for (std::size_t i = 0; i < old.size(); ++i)
+            wanted[i] = (i > 0 ? old[i - 1] : 7) + (i + 2 < old.size() ? old[i + 2] : 0);
+    }
+    EXPECT_EQ(eval(smooth).download(), wanted);
+    EXPECT_EQ(eval(shift(smooth.slice(90, 3), 1)).download(), (vector{wanted[91], wanted[92], 0U}));
 }
 
 TEST_F(Expressions, APositionThatIsNotUsedIsNoError) {

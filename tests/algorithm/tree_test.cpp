@@ -202,9 +202,10 @@ class CoreTrees : public AlgorithmFixture {
 protected:
     template <class T>
     void expect_agreement(unsigned first_seed) {
-        const unsigned count = std::getenv("CLINCH_TEST_TREES") != nullptr ? 100
-                               : in_software()                             ? 2
-                                                                           : 4;
+        const char* wanted_count = std::getenv("CLINCH_TEST_TREES");
+        const auto count = wanted_count != nullptr ? std::stoul(wanted_count)
+                           : in_software()         ? 2U
+                                                   : 4U;
         for (unsigned seed = first_seed; seed < first_seed + count; ++seed) {
             SCOPED_TRACE(seed);
             const std::size_t n =

@@ -174,7 +174,8 @@ template <ArrayLike A>
     const auto copy = eval(keys, caller);
     if (!copy)
         return {};
-    const auto places = eval(indices(copy.size()).on(copy.queue(caller), caller), caller);
+    const auto places =
+        eval(cast<cl_uint>(indices(copy.size())).on(copy.queue(caller), caller), caller);
     sort_by_key(copy, places, order, caller);
     return places;
 }

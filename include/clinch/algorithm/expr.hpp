@@ -19,7 +19,6 @@ CLINCH_API Tree array_of(const RawBuffer& buffer, const TypeInfo& type);
 CLINCH_API Tree number_of(const void* value, const TypeInfo& type);
 CLINCH_API Tree converted(const Tree& tree, const TypeInfo& type);
 CLINCH_API Tree truth_of(const Tree& tree);
-CLINCH_API Tree chosen(const Tree& condition, const Tree& yes, const Tree& no);
 // An operator or a function, computed in `type`.
 CLINCH_API Tree applied(std::string_view name, const TypeInfo& type,
                         std::span<const Tree> operands);
@@ -151,7 +150,8 @@ auto where(const C& condition, const A& yes, const B& no) {
     if constexpr (std::is_same_v<T, Mismatch>)
         return Expr<int>();
     else
-        return Expr<T>(chosen(tree_as<bool>(condition), tree_as<T>(yes), tree_as<T>(no)));
+        return Expr<T>(applied("where", info<T>,
+                               std::array{tree_as<bool>(condition), tree_of(yes), tree_of(no)}));
 }
 
 /// `table[positions[i]]`. A position out of range is an error at the next wait.

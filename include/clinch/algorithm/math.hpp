@@ -50,10 +50,28 @@ template <class A, class B>
 using Kept = std::conditional_t<Integer<B>, ValueOf<A>,
                                 std::conditional_t<Integer<A>, ValueOf<B>, Common<A, B>>>;
 
+// Bits of conditions are conditions.
+template <class T>
+using Bitwise = std::conditional_t<std::is_same_v<T, bool>, T, Promoted<T>>;
+// The less of two integers has a sign if an array of them has.
+template <class A>
+concept SignedArray = ArrayLike<A> && std::is_signed_v<ValueOf<A>>;
+template <class A, class B, class T = Whole<Common<A, B>>>
+using Least =
+    typename std::conditional_t<std::is_unsigned_v<T> && (SignedArray<A> || SignedArray<B>),
+                                std::make_signed<T>, std::type_identity<T>>::type;
+template <class A, class B, class C>
+using Clamped =
+    Least<std::conditional_t<ArrayLike<A> || ArrayLike<B>, Expr<Common<A, B>>, Common<A, B>>, C>;
+
 // Computes in `T`, and gives a `Result`.
 template <Takes takes, class T, class Result = T, class... A>
 auto apply(std::string_view name, const A&... operands) {
-    if constexpr (suits<takes, T>())
+    static_assert((ArrayOrValue<A> && ...),
+                  "pass a reduction to eval first, and a std::vector to upload");
+    if constexpr (!(ArrayOrValue<A> && ...))
+        return Expr<int>();
+    else if constexpr (suits<takes, T>())
         return Expr<Result>(
             applied(name, info<T>, std::array<Tree, sizeof...(A)>{tree_of(operands)...}));
     else
@@ -62,8 +80,9 @@ auto apply(std::string_view name, const A&... operands) {
 
 // `!buffer` and `a && b` on buffers ask whether those are on a queue.
 template <class A, class B>
-concept Conditions = ArrayLike<A> && ArrayLike<B> &&
-                     (std::is_same_v<A, Expr<ValueOf<A>>> || std::is_same_v<B, Expr<ValueOf<B>>>);
+concept Conditions =
+    (ArrayLike<A> || std::is_same_v<A, bool>) && (ArrayLike<B> || std::is_same_v<B, bool>) &&
+    (std::is_same_v<A, Expr<ValueOf<A>>> || std::is_same_v<B, Expr<ValueOf<B>>>);
 
 } // namespace detail::algorithm
 
@@ -91,14 +110,14 @@ concept Conditions = ArrayLike<A> && ArrayLike<B> &&
     template <class A, class B, class C>                                                           \
         requires detail::algorithm::SomeArray<A, B, C>                                             \
     auto(function)(const A& a, const B& b, const C& c) {                                           \
-        using T = detail::algorithm::Common<A, B, C>;                                              \
+        using T [[maybe_unused]] = detail::algorithm::Common<A, B, C>;                             \
         CLINCH_DETAIL_BODY(name, (a, b, c), __VA_ARGS__)                                           \
     }
 #define CLINCH_DETAIL_FOR(apply, ...)                                                              \
     CLINCH_DETAIL_S4(CLINCH_DETAIL_EACH(CLINCH_DETAIL_##apply, __VA_ARGS__, ))
 
 #define CLINCH_DETAIL_ARITHMETIC(op) CLINCH_DETAIL_BINARY(operator op, #op, numbers, Promoted<T>)
-#define CLINCH_DETAIL_BITS(op) CLINCH_DETAIL_BINARY(operator op, #op, integers, Promoted<T>)
+#define CLINCH_DETAIL_BITS(op) CLINCH_DETAIL_BINARY(operator op, #op, integers, Bitwise<T>)
 #define CLINCH_DETAIL_SHIFT(op)                                                                    \
     CLINCH_DETAIL_BINARY(operator op, #op, integers,                                               \
                          Promoted<std::conditional_t<std::is_integral_v<T>, ValueOf<A>, T>>)
@@ -137,9 +156,9 @@ CLINCH_DETAIL_FOR(INTEGER2, add_sat, hadd, mul_hi, rhadd, rotate, sub_sat)
 CLINCH_DETAIL_UNARY(abs, "abs", numbers, Whole<T>,
                     std::conditional_t<ComplexNumber<T>, PartType<T>, Whole<T>>)
 CLINCH_DETAIL_UNARY(conj, "conj", complex_numbers, T)
-CLINCH_DETAIL_BINARY(min, "min", reals, Whole<T>)
+CLINCH_DETAIL_BINARY(min, "min", reals, Least<A, B>)
 CLINCH_DETAIL_BINARY(max, "max", reals, Whole<T>)
-CLINCH_DETAIL_TERNARY(clamp, "clamp", reals, Whole<T>)
+CLINCH_DETAIL_TERNARY(clamp, "clamp", reals, Clamped<A, B, C>)
 CLINCH_DETAIL_BINARY(ldexp, "ldexp", floats,
                      std::conditional_t<detail::Integer<ValueOf<B>>, Real<ValueOf<A>>, Mismatch>)
 CLINCH_DETAIL_UNARY(length, "length", float_vectors, T, PartType<T>)
@@ -155,18 +174,24 @@ Expr<bool> operator!(const Expr<T>& condition) {
     return cast<bool>(condition) == 0;
 }
 
+/// The same.
+template <std::same_as<bool> T>
+Expr<bool> operator~(const Expr<T>& condition) {
+    return !condition;
+}
+
 /// Where both hold. A position out of range in `b` counts only where `a` holds.
 template <class A, class B>
     requires detail::algorithm::Conditions<A, B>
 Expr<bool> operator&&(const A& a, const B& b) {
-    return where(a, cast<bool>(b), Expr<bool>(false));
+    return where(cast<bool>(a), cast<bool>(b), false);
 }
 
 /// Where either holds. A position out of range in `b` counts only where `a` does not hold.
 template <class A, class B>
     requires detail::algorithm::Conditions<A, B>
 Expr<bool> operator||(const A& a, const B& b) {
-    return where(a, Expr<bool>(true), cast<bool>(b));
+    return where(cast<bool>(a), true, cast<bool>(b));
 }
 
 } // namespace clinch::inline v1

@@ -9,6 +9,8 @@ namespace clinch::inline v1 {
 
 template <class T>
 class Expr;
+template <class T>
+class Reduction;
 
 namespace detail::algorithm {
 
@@ -38,7 +40,7 @@ concept ArrayLike = detail::algorithm::OperandOf<A>::is_array;
 
 /// That, or a single value that stands for all elements: a number, a vector or a struct.
 template <class A>
-concept ArrayOrValue = ArrayLike<A> || Element<A>;
+concept ArrayOrValue = ArrayLike<A> || Element<A> || std::is_same_v<A, bool>;
 
 /// The type of an array's elements, or of a single value.
 template <class A>
@@ -57,8 +59,16 @@ namespace detail::algorithm {
 template <class T>
 inline constexpr const TypeInfo& info = type_of<Stored<T>>;
 
+// Operators take these only to refuse them in one sentence.
+template <class A>
+inline constexpr bool is_mistaken = false;
+template <class T>
+inline constexpr bool is_mistaken<Reduction<T>> = true;
+template <class T, class Allocator>
+inline constexpr bool is_mistaken<std::vector<T, Allocator>> = true;
+
 template <class... A>
-concept SomeArray = (ArrayOrValue<A> && ...) && (ArrayLike<A> || ...);
+concept SomeArray = ((ArrayOrValue<A> || is_mistaken<A>) && ...) && (ArrayLike<A> || ...);
 
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_same_v<T, half>;
@@ -105,8 +115,11 @@ auto common_of() {
         return std::type_identity<CommonPart<A, B>>();
     else if constexpr (ComplexNumber<X> && (Plain<Y> || ComplexNumber<Y>))
         return std::type_identity<typename WithParts<X, CommonPart<A, B>>::type>();
-    else if constexpr (Vector<X> && Plain<Y> && (Floating<X> || Integral<Y>))
-        return std::type_identity<X>();
+    else if constexpr (Vector<X> && Plain<Y>)
+        return std::conditional<Floating<X> != Floating<Y>
+                                    ? Floating<X>
+                                    : !ArrayLike<B> || sizeof(Y) <= sizeof(PartType<X>),
+                                X, Mismatch>();
     else if constexpr (Plain<X> && Numeric<Y>)
         return common_of<B, A>();
     else

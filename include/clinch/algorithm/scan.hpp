@@ -42,6 +42,11 @@ void scan_into(const Tree& keys, const A& values, const Buffer<T>& out, const Op
     scan(keys, tree_as<T>(values), raw_of(out), state_of(how), inclusive, caller);
 }
 
+// What the values of a run are combined in.
+template <class T>
+using RunType =
+    std::conditional_t<sizeof(PartType<T>) < sizeof(cl_int) && Vector<T>, Total<T>, Promoted<T>>;
+
 template <class A>
 Tree keys_of(const A& keys) {
     static_assert(Numeric<ValueOf<A>> || !info<ValueOf<A>>.name.empty(),
@@ -86,9 +91,9 @@ void exclusive_scan_by_key(const K& keys, const A& values, const Buffer<T>& out,
     scan_into(keys_of(keys), values, out, operation, false, caller);
 }
 
-/// Combines the values of each run of equal keys, in their own type or at least in an `int`. Waits
-/// for the number of runs.
-template <ArrayLike K, ArrayOrValue A, class T = detail::algorithm::Promoted<ValueOf<A>>>
+/// Combines the values of each run of equal keys, in their own type or, if that is narrower than an
+/// `int`, in a wider one. Waits for the number of runs.
+template <ArrayLike K, ArrayOrValue A, class T = detail::algorithm::RunType<ValueOf<A>>>
 [[nodiscard]] Runs<Stored<ValueOf<K>>, T>
 reduce_by_key(const K& keys, const A& values,
               const std::type_identity_t<Operation<T>>& operation = Op::sum, Caller caller = {}) {

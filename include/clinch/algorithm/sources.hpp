@@ -6,7 +6,7 @@
 namespace clinch::inline v1 {
 namespace detail::algorithm {
 
-CLINCH_API Tree index_of(std::size_t length);
+CLINCH_API Tree index_of(std::size_t length, const TypeInfo& type = info<cl_uint>);
 CLINCH_API Tree random_of(const TypeInfo& type, bool normal, std::size_t length, std::uint64_t seed,
                           std::uint64_t first);
 // With no `result`, it is a condition.
@@ -19,9 +19,9 @@ inline constexpr bool has_doubles = std::is_same_v<PartType<T>, double>;
 
 } // namespace detail::algorithm
 
-/// 0, 1, 2 and so on.
-inline Expr<cl_uint> indices(std::size_t count) {
-    return Expr<cl_uint>(detail::algorithm::index_of(count));
+/// 0, 1, 2 and so on. They have a sign, so that `i - 1` is less than `i`.
+inline Expr<cl_int> indices(std::size_t count) {
+    return Expr<cl_int>(detail::algorithm::index_of(count, detail::type_of<cl_int>));
 }
 
 /// Random numbers from 0 up to but not including 1, or for an integer type random bits. They are

@@ -6,7 +6,8 @@
 #pragma once
 #include "group.h"
 
-#define ENTRY(board, group) ((volatile global ulong*)(board) + ((group) + 1) * (1 + (WORDS + 1) / 2))
+#define ENTRY_SIZE (1 + (WORDS + 1) / 2)
+#define ENTRY(board, group) ((volatile global ulong*)(board) + ((group) + 1) * ENTRY_SIZE)
 #define FENCE() __asm__ volatile("membar.gl;" ::: "memory")
 
 INLINE void post_total(global void* board, T total, ulong tag) {
@@ -26,7 +27,8 @@ INLINE T fold_posted(global void* board, ulong tag) {
         while (*entry != tag) {}
         FENCE();
         Words w;
-        UNROLL for (uint i = 0; i < WORDS; ++i) w.words[i] = ((volatile global uint*)(entry + 1))[i];
+        UNROLL for (uint i = 0; i < WORDS; ++i)
+            w.words[i] = ((volatile global uint*)(entry + 1))[i];
         total = combine(total, w.value);
     }
     return total;

@@ -44,7 +44,8 @@ KERNEL move(PARAMETERS global const void* masks, global const uint* counts, uint
         }
         uint row_place = written + scan_teams(kept, TEAMS, &total, scratch);
         UNROLL for (uint row = 0; row < ROWS; ++row) {
-            const uint at = first + row * LANES, place = row_place + popcount(votes[row] & ((1u << LANE) - 1));
+            const uint at = first + row * LANES;
+            const uint place = row_place + popcount(votes[row] & ((1u << LANE) - 1));
             const bool is_kept = mask >> row & 1;
             if (is_kept || (KEEPS_ALL && at < end))
                 STORE_AT(at, items[row], is_kept ? place : all_kept + at - place);
