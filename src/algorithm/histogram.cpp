@@ -17,7 +17,7 @@ RawBuffer count_places(const Call& call, const Tree& places, std::size_t bins) {
     if (n == 0)
         return call.zeroed(queue, bins, info<cl_uint>);
     // A core counts in a row of its own with no atomics, unless it must take many spans.
-    const bool has_rows = queue.device().kind() == DeviceKind::cpu;
+    const bool by_rows = has_long_spans(queue.device(), call.caller);
     Recipe recipe(call, queue);
     recipe.add("load", Recipe::Form::plain, {}, places);
     recipe.seal();
@@ -25,9 +25,8 @@ RawBuffer count_places(const Call& call, const Tree& places, std::size_t bins) {
         recipe,
         {Primitive::histogram, clinch_histogram_cl, clinch_histogram_cl,
          recipe.burden(sizeof(cl_uint)), n},
-        {{"OWN_ROWS", has_rows}, {"LOCAL_BINS", bins <= most_local_bins ? most_local_bins : 0}});
+        {{"OWN_ROWS", by_rows}, {"LOCAL_BINS", bins <= most_local_bins ? most_local_bins : 0}});
     // More counts than elements would cost more than they save.
-    const bool by_rows = has_rows && plan.method() == Method::serial;
     const Spans spans = plan.split(
         n, by_rows ? std::max<std::size_t>(n / std::max<std::size_t>(bins, 1), 1) : most_spans);
     const std::size_t rows = by_rows ? spans.count : 1;

@@ -211,7 +211,7 @@ Tree compared(std::string_view name, const TypeInfo& type, const Tree& a, const 
 // No device divides vectors of integers quickly. For x and d below 2^32, x / d is the top of the 96
 // bits of (x + 1) * ((2^64 - 1) / d), since that falls short of (x + 1) / d by less than 1 / d.
 // Returns nothing for other operands.
-Tree quotient_by_number(const Tree& x, const Tree& by, const TypeInfo& common) {
+Tree divided_by_number(const Tree& x, const Tree& by, const TypeInfo& common, bool wants_rest) {
     if (by->kind != Kind::number || !is_scalar(common) || is_floating(common) ||
         x->type->size > sizeof(cl_uint) ||
         (may_be_negative(*x) && !is_signed(common) && common.size > sizeof(cl_uint)))
@@ -226,25 +226,30 @@ Tree quotient_by_number(const Tree& x, const Tree& by, const TypeInfo& common) {
                                     3);
     // Lanes of indices follow each other, so they pass at most one multiple of a divisor that is no
     // less than their number.
-    constexpr Code of_indices{"mul_hi((ulong)$0 + 1, $1)",
-                              "{ const uint first = mul_hi((ulong)$0.s0 + 1, $1.s0); "
-                              "$V = first - as_$T($0 - first * $2 >= $2); }",
-                              3};
+    constexpr Code quotient_of_indices{"mul_hi((ulong)$0 + 1, $1)",
+                                       "{ const uint least = mul_hi((ulong)$0.s0 + 1, $1.s0); "
+                                       "$V = least - as_$T($0 - least * $2.s0 >= $2); }",
+                                       3};
+    constexpr Code rest_of_indices{"$0 - (uint)mul_hi((ulong)$0 + 1, $1) * $2",
+                                   "{ $V = $0 - (uint)mul_hi((ulong)$0.s0 + 1, $1.s0) * $2.s0; "
+                                   "$V = min($V, $V - $2); }",
+                                   3};
     constexpr cl_ulong most_lanes = 16;
     const bool has_sign = may_be_negative(*x) && is_signed(common);
     const Tree size = converted(has_sign ? applied("abs", info<cl_int>, {x}) : x, info<cl_uint>);
     const Tree factor = number<cl_ulong>(divisor == 0 ? 0 : UINT64_MAX / divisor);
     const TypeInfo& word = *factor->type;
+    if (x->kind == Kind::index && divisor >= most_lanes)
+        return converted(call(wants_rest ? rest_of_indices : quotient_of_indices, "", word,
+                              *size->type,
+                              std::array{size, factor, number(static_cast<cl_uint>(divisor))}),
+                         common);
     Tree quotient =
-        converted(x->kind == Kind::index && divisor >= most_lanes
-                      ? call(of_indices, "", word, *size->type,
-                             std::array{size, factor, number(static_cast<cl_uint>(divisor))})
-                      : call(product, "", word, word, std::array{converted(size, word), factor}),
-                  common);
-    if (!has_sign)
-        return quotient;
-    return chosen(binary(x, "<", zero_of(*x->type)), applied("negate", common, {quotient}),
-                  quotient);
+        converted(call(product, "", word, word, std::array{converted(size, word), factor}), common);
+    if (has_sign)
+        quotient = chosen(binary(x, "<", zero_of(*x->type)), applied("negate", common, {quotient}),
+                          quotient);
+    return wants_rest ? applied("-", common, {x, binary(quotient, "*", by)}) : quotient;
 }
 
 } // namespace
@@ -299,12 +304,9 @@ Tree applied(std::string_view name, const TypeInfo& type, std::span<const Tree> 
                     std::array{converted(operands[0], common),
                                converted(operands[1], builtin(common.base))});
 
-    if (const Tree quotient = is_one_of(name, {"/", "%"})
-                                  ? quotient_by_number(operands[0], operands[1], common)
-                                  : nullptr)
-        return name == "/"
-                   ? quotient
-                   : applied("-", common, {operands[0], binary(quotient, "*", operands[1])});
+    if (is_one_of(name, {"/", "%"}))
+        if (Tree result = divided_by_number(operands[0], operands[1], common, name == "%"))
+            return result;
 
     SmallVector<Tree, 3> all;
     const bool by_value = name == "min" || name == "max";

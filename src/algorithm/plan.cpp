@@ -24,8 +24,6 @@ bool has_independent_warps(const Device& device) {
     return last.second;
 }
 
-} // namespace
-
 Method method_for(const Device& device, Primitive primitive, std::size_t size, Caller caller) {
     static const std::string wanted = lower(environment("CLINCH_ALGORITHMS"));
     if (!wanted.empty() && wanted != "serial" && wanted != "groups")
@@ -38,6 +36,13 @@ Method method_for(const Device& device, Primitive primitive, std::size_t size, C
         (folds && size > largest_in_a_tile))
         return Method::serial;
     return wanted.empty() && has_independent_warps(device) ? Method::warps : Method::groups;
+}
+
+} // namespace
+
+bool has_long_spans(const Device& device, Caller caller) {
+    return device.kind() == DeviceKind::cpu &&
+           method_for(device, Primitive::assign, 1, caller) == Method::serial;
 }
 
 Plan::Plan(const Recipe& recipe, const Request& request, std::initializer_list<Macro> macros)

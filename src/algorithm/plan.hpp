@@ -20,8 +20,8 @@ struct Macro {
     std::string_view text = {};
 };
 
-// For elements of this size. A plan falls back to `serial` if the device cannot run its groups.
-Method method_for(const Device& device, Primitive primitive, std::size_t size, Caller caller);
+// Whether it is a CPU on which every primitive is `serial`, with at most a span for each core.
+bool has_long_spans(const Device& device, Caller caller);
 
 // A primitive's program for one recipe, which it must not outlive.
 class Plan {

@@ -233,10 +233,8 @@ RawBuffer reduce_lines(const Job& job, Lines lines, std::size_t columns, Caller 
         return starts;
     }
     // A CPU takes a row in lanes, each with a chain of its own.
-    const bool in_lanes =
-        by_rows && fold.built_in && can_widen(fold.type()) &&
-        queue.device().kind() == DeviceKind::cpu &&
-        method_for(queue.device(), Primitive::lines, fold.type().size, caller) == Method::serial;
+    const bool in_lanes = by_rows && fold.built_in && can_widen(fold.type()) &&
+                          has_long_spans(queue.device(), caller);
     const std::size_t most = chain_length * (in_lanes ? row_chains : 1);
     for (std::size_t length = n / count;;) {
         const std::size_t chunks = divide_up(length, most), outputs = count * chunks;

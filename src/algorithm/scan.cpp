@@ -2,6 +2,7 @@
 #include "algorithm/fold.hpp"
 #include "algorithm/primitives.hpp"
 #include "clinch_groups_scan_cl.hpp"
+#include "clinch_serial_runs_cl.hpp"
 #include "clinch_serial_scan_cl.hpp"
 
 namespace clinch::inline v1::detail::algorithm {
@@ -71,6 +72,29 @@ Tree with_start(const Combiner& how, const Tree& total) {
     return how.kind == Combiner::Kind::text ? combined(how, how.start, total) : total;
 }
 
+// A CPU is quicker with one fold for each run than with a scan, which it cannot take in lanes.
+RawBuffer fold_runs(const Call& call, const Queue& queue, const Picked& runs, const Tree& values,
+                    const Combiner& how, std::size_t n) {
+    const Fold fold(how, values);
+    RawBuffer out = call.temporary(queue, runs.selection.count, fold.type());
+    const Tree total = given("total", fold.type());
+    Recipe recipe(call, queue);
+    recipe.add("load", Recipe::Form::wide, {}, values);
+    recipe.add("store", Recipe::Form::plain, {total}, {},
+               std::array{stored(out, with_start(how, total))});
+    fold.finish(recipe);
+    const Plan plan =
+        fold.plan(recipe, {Primitive::reduce, clinch_serial_runs_cl, clinch_serial_runs_cl,
+                           recipe.burden(fold.type().size), n});
+    const Spans& spans = runs.spans;
+    const Array leads{call.temporary(queue, spans.count - 1, fold.type()), &fold.type()};
+    if (spans.count > 1)
+        plan.launch(plan.kernel("fold_leads"), spans.count - 1, runs.masks, leads, n, spans.length);
+    plan.launch(plan.kernel("fold_runs"), spans.count, runs.masks, runs.counts, leads, n,
+                spans.length);
+    return out;
+}
+
 } // namespace
 
 Tree steady(const Call& call, const Tree& keys, const Queue& queue, std::size_t n) {
@@ -81,10 +105,9 @@ Tree steady(const Call& call, const Tree& keys, const Queue& queue, std::size_t 
     return array_of(out, *keys->type);
 }
 
-Tree differs_from_neighbour(const Tree& keys, std::size_t n, std::ptrdiff_t offset) {
-    const Tree at_the_end =
-        binary(index_of(n), "==", number(static_cast<cl_uint>(offset < 0 ? 0 : n - 1)));
-    return binary(at_the_end, "|", binary(keys, "!=", shifted(keys, offset, nullptr)));
+Tree begins_run(const Tree& keys, std::size_t n) {
+    const Tree is_first = binary(index_of(n), "==", constant(0U));
+    return binary(is_first, "|", binary(keys, "!=", shifted(keys, -1, nullptr)));
 }
 
 void scan(const Tree& keys, const Tree& values, const RawBuffer& out, const Combiner& how,
@@ -104,7 +127,7 @@ void scan(const Tree& keys, const Tree& values, const RawBuffer& out, const Comb
         scan.run(call, queue, n, inclusive);
         return;
     }
-    const Tree heads = differs_from_neighbour(steady(call, keys, queue, n), n, -1);
+    const Tree heads = begins_run(steady(call, keys, queue, n), n);
     Scan scan = scan_of_runs(heads, values, how);
     const Tree so_far = with_start(how, parts(scan.total)[1]);
     scan.stores = {
@@ -119,26 +142,31 @@ std::pair<RawBuffer, RawBuffer> reduce_by_key(const Tree& keys, const Tree& valu
     if (n == 0)
         return {call.nothing(keys), call.nothing(values)};
     const Queue queue = call.queue({keys, values});
-    const Tree fixed = steady(call, keys, queue, n);
-    const Tree heads = differs_from_neighbour(fixed, n, -1),
-               tails = differs_from_neighbour(fixed, n, 1);
+    const Tree fixed = steady(call, keys, queue, n), begins = begins_run(fixed, n);
+    if (has_long_spans(queue.device(), caller)) {
+        const Picked runs = pick(call, fixed, begins, nullptr, false);
+        return {runs.selection.values, fold_runs(call, queue, runs, values, how, n)};
+    }
+    // The pass that counts the runs keeps a flag for each first element. That spares the scan's
+    // passes the keys, and no change to those can lead it past the outputs.
     const Job counting{"reduce_by_key",
-                       converted(heads, info<cl_uint>),
+                       converted(begins, info<cl_uint>),
                        Combiner{Combiner::Kind::sum},
                        {},
                        caller};
+    const Job keeping{"reduce_by_key", begins, std::nullopt, call.temporary(queue, n, info<bool>),
+                      caller};
     cl_uint count = 0;
-    reduce(std::array{&counting}, std::array<void*, 1>{&count});
+    reduce(std::array{&counting, &keeping}, std::array<void*, 1>{&count});
+    const Tree heads = array_of(keeping.out, info<bool>), tails = shifted(heads, 1, constant(true));
 
     std::pair runs(call.temporary(queue, count, *keys->type),
                    call.temporary(queue, count, *values->type));
     Scan scan = scan_of_runs(heads, values, how);
     const std::vector<Tree> total = parts(scan.total);
     const Tree place = binary(total[0], "-", constant(1U));
-    // Another thread may change the keys meanwhile, which must not lead past the outputs.
-    const Tree writes = binary(tails, "&", binary(place, "<", number(count)));
-    scan.stores = {stored_at(runs.first, fixed, place, writes),
-                   stored_at(runs.second, with_start(how, total[1]), place, writes)};
+    scan.stores = {stored_at(runs.first, fixed, place, tails),
+                   stored_at(runs.second, with_start(how, total[1]), place, tails)};
     scan.run(call, queue, n, 1);
     return runs;
 }

@@ -65,8 +65,7 @@ RawBuffer merge(const Tree& first, const Tree& second, Caller caller) {
     finish_with_order(recipe, type, "<", type);
     const Plan plan(
         recipe, {Primitive::single, clinch_merge_cl, clinch_merge_cl, recipe.burden(type.size), n});
-    const bool is_long =
-        plan.method() == Method::serial && queue.device().kind() != DeviceKind::software;
+    const bool is_long = has_long_spans(queue.device(), caller);
     const std::size_t run = is_long ? merge_run_serial : merge_run_in_groups,
                       runs = divide_up(n, run);
     const Spans spans =

@@ -7,16 +7,14 @@
 #include <numeric>
 
 namespace clinch::inline v1::detail::algorithm {
-namespace {
 
-// With `keeps_all`, the others follow those that are picked.
-Selection select(const Call& call, const Tree& values, const Tree& condition,
-                 const RawBuffer* given_out, bool keeps_all) {
+Picked pick(const Call& call, const Tree& values, const Tree& condition, const RawBuffer* given_out,
+            bool keeps_all) {
     const std::size_t n = call.length({values, condition});
     if (given_out != nullptr)
         call.check_writable(*given_out, "output");
     if (n == 0)
-        return {call.nothing(values), 0};
+        return {{call.nothing(values), 0}};
     const Queue queue =
         call.queue({values, condition}, given_out != nullptr ? *given_out : RawBuffer());
     const TypeInfo& type = *values->type;
@@ -53,23 +51,21 @@ Selection select(const Call& call, const Tree& values, const Tree& condition,
     const RawBuffer out = given_out != nullptr ? call.room(*given_out, moved, type)
                                                : call.temporary(queue, moved, type);
     if (moved == 0)
-        return {out, 0};
+        return {{out, 0}};
     if (spans.many)
         scan_counts(raw_of(counts), true, call.caller);
     with_plan(out, [&](const Plan& plan) {
         plan.launch(plan.kernel("move"), spans.count, masks, counts, n, spans.length, kept);
     });
-    return {out, kept};
+    return {{out, kept}, spans, masks, counts};
 }
 
-} // namespace
-
 Selection copy_if(const Tree& values, const Tree& condition, const RawBuffer* out, Caller caller) {
-    return select({"copy_if", caller}, values, condition, out, false);
+    return pick({"copy_if", caller}, values, condition, out, false).selection;
 }
 
 Selection partition(const Tree& values, const Tree& condition, Caller caller) {
-    return select({"partition", caller}, values, condition, nullptr, true);
+    return pick({"partition", caller}, values, condition, nullptr, true).selection;
 }
 
 RawBuffer unique(const Tree& keys, Caller caller) {
@@ -78,7 +74,7 @@ RawBuffer unique(const Tree& keys, Caller caller) {
     if (n == 0)
         return call.nothing(keys);
     const Tree fixed = steady(call, keys, call.queue({keys}), n);
-    return select(call, fixed, differs_from_neighbour(fixed, n, -1), nullptr, false).values;
+    return pick(call, fixed, begins_run(fixed, n), nullptr, false).selection.values;
 }
 
 } // namespace clinch::inline v1::detail::algorithm

@@ -60,8 +60,8 @@ constexpr std::size_t least_local_memory = 32 << 10, largest_in_a_tile = 60;
 // The bins that a group counts in local memory; two such groups fit in the least of it.
 constexpr std::size_t most_local_bins = 4096;
 // The outputs that a work-item merges after one search: a cache line or so on a GPU, and on a CPU
-// enough to make the search a hundredth of the work.
-constexpr std::size_t merge_run_in_groups = 8, merge_run_serial = 4096;
+// enough to make the searches a hundredth of the work, in parts that are no whole pages apart.
+constexpr std::size_t merge_run_in_groups = 8, merge_run_serial = 16'000;
 // `find` on a CPU tries so many elements first, which take as long as a wait does (Intel, EPYC),
 // and then so many times more. That adds at most a fifteenth to a whole pass.
 constexpr std::size_t first_searched = 1 << 16, search_growth = 16;

@@ -115,13 +115,15 @@ std::string Statements::fault_expression(int id) const {
 std::string Statements::statement(int id, bool in_lanes) {
     const Step& step = recipe_.step_at(id);
     const bool wide = in_lanes && step.varies;
+    if (step.is_place && wide) // which is always counted from the function's own index
+        return fmt::format("first = max(first, -v{1}), last = min(last, v{2} - v{1} - {3});\n"
+                           "const size_t v{0} = i + v{1};\n",
+                           id, step.operands[0], step.operands[1], spelling.width);
     if (step.is_place)
-        return fmt::format(
-            "const long place{0} = (long){1} + v{2};\n"
-            "const bool inside{0} = place{0} >= 0 & place{0} + {3} <= v{4};\n"
-            "const size_t v{0} = {5};\n",
-            id, position(step), step.operands[0], wide ? spelling.width : 1, step.operands[1],
-            fmt::format(fmt::runtime(wide ? "place{0}" : "inside{0} ? place{0} : 0"), id));
+        return fmt::format("const long place{0} = (long){1} + v{2};\n"
+                           "const bool inside{0} = place{0} >= 0 & place{0} < v{3};\n"
+                           "const size_t v{0} = inside{0} ? place{0} : 0;\n",
+                           id, position(step), step.operands[0], step.operands[1]);
     std::string text;
     if (step.node->kind != Kind::store) {
         const std::string code = expression(id, wide),

@@ -81,9 +81,8 @@ struct Bounds {
         : position(converted(positions, info<cl_ulong>)), length(number<cl_ulong>(count)),
           inside(binary(position, "<", length)) {}
 
-    Tree place_or(std::size_t otherwise) const {
-        return chosen(inside, converted(position, info<cl_uint>),
-                      number(static_cast<cl_uint>(otherwise)));
+    Tree place_or(const Tree& otherwise) const {
+        return chosen(inside, converted(position, info<cl_uint>), otherwise);
     }
     Tree reporting(const Tree& value) const {
         return grown({.kind = Kind::check, .type = value->type, .code = {"$3"}},
@@ -159,7 +158,7 @@ Tree chosen(const Tree& condition, const Tree& yes, const Tree& no) {
 
 Tree checked(const Tree& positions, std::size_t length, std::size_t otherwise) {
     const Bounds bounds(positions, length);
-    return bounds.reporting(bounds.place_or(otherwise));
+    return bounds.reporting(bounds.place_or(number(static_cast<cl_uint>(otherwise))));
 }
 
 Tree gathered(const Tree& table, const Tree& positions) {
@@ -168,7 +167,7 @@ Tree gathered(const Tree& table, const Tree& positions) {
     if (table->length == 0)
         return bounds.reporting(zero);
     const Tree element = grown_over({.kind = Kind::at, .type = table->type},
-                                    std::array{table, bounds.place_or(0)}, 1);
+                                    std::array{table, bounds.place_or(constant(0U))}, 1);
     return bounds.reporting(chosen(bounds.inside, element, zero));
 }
 

@@ -107,24 +107,26 @@ private:
                         gives ? "" : " return;");
         std::string body = singly + '\n';
         if (!wide || function.is_lanewise) {
-            // Places come first, so that lanes have one way out. Stores come last, so that all
-            // steps see what the buffers held before.
-            std::string early, late, stores, outside;
+            // Places come first, so that lanes have one way out: from `first` to `last`, all are
+            // inside. Stores come last, so that all steps see what the buffers held before.
+            std::string early, late, stores;
+            bool has_places = false;
             std::vector<int> roots;
             for (int id = function.begin; id < function.end; ++id) {
                 const Step& step = recipe_.step_at(id);
                 (wide && (step.is_place || !step.varies) ? early : late) +=
                     steps_.statement(id, wide);
-                if (wide && step.is_place)
-                    outside += fmt::format(" | !inside{}", id);
+                has_places = has_places || (wide && step.is_place);
                 if (step.node->kind == Kind::store)
                     stores += steps_.store(id, wide);
                 if (step.node->kind == Kind::store || id == function.result)
                     roots.push_back(id);
             }
-            body = early +
-                   (outside.empty() ? "" : fmt::format("if (0{}) {{ {} }}\n", outside, singly)) +
-                   late;
+            if (has_places)
+                early = fmt::format("long first = 0, last = INT_MAX;\n{}"
+                                    "if ((long)i < first | (long)i > last) {{ {} }}\n",
+                                    early, singly);
+            body = early + late;
             body += stores + steps_.reports(function, roots);
             body += gives ? fmt::format("return {};\n", steps_.value(function.result, wide)) : "";
         }

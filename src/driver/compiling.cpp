@@ -94,7 +94,8 @@ public:
 
     bool has(cl_kernel kernel, const Shape& shape) {
         const std::scoped_lock lock(mutex_);
-        return shapes_[kernel].contains(shape);
+        const auto known = shapes_.find(kernel);
+        return known != shapes_.end() && known->second.contains(shape);
     }
 
     // A new kernel may have the address of one that is gone.
@@ -132,6 +133,11 @@ cl_int CL_API_CALL followed_launch(cl_command_queue queue, cl_kernel kernel, cl_
     if (launches_to_follow.load(std::memory_order_relaxed) <= 0 || !expects(loses_compiler))
         return launch(event);
     --launches_to_follow;
+    // Following costs as much as a short launch, and a repeat gives a compiler nothing to do.
+    bool is_repeat = false;
+    best_effort([&] { is_repeat = immortal<CompiledShapes>().has(kernel, shape()); });
+    if (is_repeat && !expects(compiles_every_launch))
+        return launch(event);
     const ExitDelay delay;
     cl_event own = nullptr;
     const cl_int code = launch(event != nullptr ? event : &own);

@@ -28,3 +28,14 @@ INLINE T fold(PARAMETERS size_t i, size_t end) {
         total = combine(total, LOAD(i));
     return total;
 }
+
+// Appends one element or more, and returns the fold of all that the cascade holds.
+INLINE T fold_blocks(PARAMETERS Cascade* blocks, size_t i, size_t end) {
+    T total;
+    do {
+        const size_t stop = min(i + BLOCK(FOLD_STEP), end);
+        total = append(blocks, fold(ARGUMENTS i, stop));
+        i = stop;
+    } while (ROUNDS && i < end);
+    return total;
+}
