@@ -1,6 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(clinch VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "A safe and fast OpenCL host library for C++20")
+        DESCRIPTION "A safe and fast OpenCL host library for C++23")
+# The cross compilers that test other systems are a release behind.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16
+   AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "Clinch needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and scanning rules out unity builds
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
@@ -24,7 +30,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(clinch ${sources})
 add_library(clinch::clinch ALIAS clinch)
 clinch_own_target(clinch)
-target_compile_features(clinch PUBLIC cxx_std_20)
+target_compile_features(clinch PUBLIC cxx_std_23)
 target_compile_options(clinch PUBLIC $<$<CXX_COMPILER_ID:MSVC>:/Zc:preprocessor>)
 target_include_directories(clinch PRIVATE src PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -265,7 +265,7 @@ int main(int argc, char** argv) try {
                 compete(state, fresh, contest(fresh, 1 << 20), true);
             });
     auto all = contests;
-    std::ranges::copy(derived_contests(), std::back_inserter(all));
+    all.append_range(derived_contests());
     for (const auto& [name, make] : all)
         for (const std::size_t n : lengths)
             add(name + '/' + std::to_string(n),

@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(dirname "$0")/..
 milliseconds() {
     local start=$EPOCHREALTIME
-    "${CXX:-g++}" -std=c++20 "$1" -I"$root/include" -I"$headers" -c "$2" -o /dev/null
+    "${CXX:-g++}" -std=c++23 "$1" -I"$root/include" -I"$headers" -c "$2" -o /dev/null
     echo $(((${EPOCHREALTIME//[.,]/} - ${start//[.,]/}) / 1000))
 }
 median() { printf '%s\n' "$@" | sort -n | sed -n 3p; }

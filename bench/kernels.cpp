@@ -260,9 +260,7 @@ int main(int argc, char** argv) try {
     std::map<std::string, std::vector<Gains>> all;
     for (const Row& row : rows) {
         const std::string name = fmt::format("{}/{}/{}", row.suite, row.file, row.kernel);
-        const auto is_named = [&](const std::string& part) {
-            return name.find(part) != std::string::npos;
-        };
+        const auto is_named = [&](const std::string& part) { return name.contains(part); };
         if (words.size() > 2 && std::none_of(words.begin() + 2, words.end(), is_named))
             continue;
         for (const bool grouped : {false, true}) {

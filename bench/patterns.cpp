@@ -299,7 +299,7 @@ private:
     // Both are warmed up. Then they take turns, and the median counts.
     void row(const std::string& name, const std::string& against, const Way& ours,
              const Way& theirs) {
-        if (name.find(filter_) == std::string::npos)
+        if (!name.contains(filter_))
             return;
         constexpr int rounds = 11;
         constexpr double batch_seconds = 0.01;

@@ -258,7 +258,7 @@ public:
     }
 
 private:
-    bool wanted(const std::string& name) const { return name.find(filter_) != std::string::npos; }
+    bool wanted(const std::string& name) const { return name.contains(filter_); }
 
     std::vector<float> fetch(int who, const clinch::Buffer<float>& ours,
                              const cl::Buffer& theirs) const {

@@ -12,8 +12,6 @@
 
 namespace tool {
 
-using clinch::detail::contains;
-
 namespace {
 
 // Logs also show a code without its sign, or as an unsigned number.
@@ -41,7 +39,7 @@ int explain_error(const std::string& query) {
                               row.code, row.meaning, row.causes));
             return exit_fine;
         }
-        if (contains(row.name, upper))
+        if (row.name.contains(upper))
             similar += summary_of(row);
     }
     if (query.empty()) {

@@ -16,16 +16,16 @@ function(clinch_find_headers variable header repository tag subfolder)
   endif()
 endfunction()
 
-clinch_find_headers(CLINCH_OPENCL_HEADERS CL/cl_icd.h KhronosGroup/OpenCL-Headers v2023.12.14 "")
-clinch_find_headers(CLINCH_FMT_HEADERS fmt/format.h fmtlib/fmt 10.2.1 include)
-clinch_find_headers(CLINCH_JSON_HEADERS nlohmann/json.hpp nlohmann/json v3.11.3 include)
-clinch_find_headers(CLINCH_XXHASH_HEADERS xxhash.h Cyan4973/xxHash v0.8.2 "")
+clinch_find_headers(CLINCH_OPENCL_HEADERS CL/cl_icd.h KhronosGroup/OpenCL-Headers v2026.12.21 "")
+clinch_find_headers(CLINCH_FMT_HEADERS fmt/format.h fmtlib/fmt 12.2.1 include)
+clinch_find_headers(CLINCH_JSON_HEADERS nlohmann/json.hpp nlohmann/json v3.12.0 include)
+clinch_find_headers(CLINCH_XXHASH_HEADERS xxhash.h Cyan4973/xxHash v0.8.4 "")
 
 # What the project's own targets are compiled with.
 function(clinch_own_target target)
   target_include_directories(${target} SYSTEM PRIVATE ${CLINCH_OPENCL_HEADERS} ${CLINCH_FMT_HEADERS}
                              ${CLINCH_JSON_HEADERS} ${CLINCH_XXHASH_HEADERS} ${CLINCH_CLI11_HEADERS})
-  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_compile_features(${target} PRIVATE cxx_std_23)
   target_compile_definitions(${target} PRIVATE FMT_HEADER_ONLY $<$<BOOL:${WIN32}>:NOMINMAX>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   if(MSVC)
@@ -38,5 +38,5 @@ function(clinch_own_target target)
 endfunction()
 
 if(CLINCH_BUILD_TOOL OR CLINCH_BUILD_EXAMPLES OR CLINCH_BUILD_BENCHMARKS)
-  clinch_find_headers(CLINCH_CLI11_HEADERS CLI/CLI.hpp CLIUtils/CLI11 v2.4.2 include)
+  clinch_find_headers(CLINCH_CLI11_HEADERS CLI/CLI.hpp CLIUtils/CLI11 v2.7.2 include)
 endif()

@@ -6,7 +6,7 @@
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   cmake_policy(PUSH)
-  cmake_policy(VERSION 3.25)
+  cmake_policy(VERSION 4.4)
   function(clinch_embed_kernels target)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME INCLUDE_DIRS)
     if(NOT arg_UNPARSED_ARGUMENTS)
@@ -43,7 +43,7 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
 endif()
 
 # From here on, the build step.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 # Follows the includes in every conditional branch; one that is not found may be in a dead one.
 set(found "")

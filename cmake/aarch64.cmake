@@ -1,11 +1,14 @@
-# The toolchain file for 64-bit Arm Linux with Debian's cross compiler, whose programs run under qemu.
+# The toolchain file for 64-bit Arm Linux, with the compiler that scripts/test-aarch64 installs.
+# The programs run under qemu.
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
-set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
+cmake_path(SET conda NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build/aarch64/conda)
+set(CMAKE_C_COMPILER ${conda}/bin/aarch64-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER ${conda}/bin/aarch64-conda-linux-gnu-g++)
+set(CMAKE_FIND_ROOT_PATH ${conda}/aarch64-conda-linux-gnu/sysroot)
+set(CMAKE_BUILD_RPATH ${conda}/aarch64-conda-linux-gnu/lib)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_FIND_ROOT_PATH})
 
-set(CMAKE_FIND_ROOT_PATH /usr/aarch64-linux-gnu)
 foreach(kind INCLUDE LIBRARY PACKAGE)
   set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
 endforeach()

@@ -1,8 +1,10 @@
-# The toolchain file for a 64-bit Windows build with MinGW, whose programs run under Wine.
+# The toolchain file for 64-bit Windows, with the MinGW that scripts/test-windows installs. The
+# programs run under Wine.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR x86_64)
-set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
-set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+cmake_path(SET conda NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build/windows/conda)
+set(CMAKE_C_COMPILER ${conda}/bin/x86_64-w64-mingw32-gcc)
+set(CMAKE_CXX_COMPILER ${conda}/bin/x86_64-w64-mingw32-g++)
 set(CMAKE_CROSSCOMPILING_EMULATOR wine)
 
 # The programs then need none of MinGW's own libraries beside them.
@@ -12,7 +14,7 @@ endforeach()
 # Unoptimised templates make more sections than a plain object file holds.
 set(CMAKE_CXX_FLAGS_INIT -Wa,-mbig-obj)
 
-set(CMAKE_FIND_ROOT_PATH /usr/x86_64-w64-mingw32)
+set(CMAKE_FIND_ROOT_PATH ${conda}/x86_64-w64-mingw32/sysroot)
 foreach(kind INCLUDE LIBRARY PACKAGE)
   set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
 endforeach()

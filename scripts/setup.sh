@@ -19,7 +19,8 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-library_packages=(g++ cmake ninja-build opencl-c-headers ocl-icd-libopencl1 libfmt-dev
+# GCC 16 and CMake 4.4 must be there already.
+library_packages=(ninja-build opencl-c-headers ocl-icd-libopencl1 libfmt-dev
                   nlohmann-json3-dev libxxhash-dev libcli11-dev libpng-dev)
 peer_packages=(ocl-icd-opencl-dev opencl-clhpp-headers)
 test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libclblast-dev libvkfft-dev
@@ -36,8 +37,15 @@ build() {
     cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${targets[@]+"${targets[@]}"}
 }
 
-cross_packages=(cmake ninja-build googletest opencl-c-headers libfmt-dev nlohmann-json3-dev
-                libxxhash-dev libcli11-dev)
+cross_packages=(ninja-build googletest opencl-c-headers libfmt-dev nlohmann-json3-dev libxxhash-dev
+                libcli11-dev)
+
+# Installs conda-forge's packages into build/NAME/conda: cross_tools NAME PACKAGE...
+cross_tools() {
+    [[ ! -d build/$1/conda/bin ]] || return 0
+    command -v micromamba >/dev/null || { echo "FAILED: this needs micromamba" >&2; exit 1; }
+    micromamba create -y -q -p "$PWD/build/$1/conda" --override-channels -c conda-forge "${@:2}"
+}
 
 # Configures build/NAME with the toolchain file cmake/TOOLCHAIN.cmake, unoptimised, and builds the
 # targets: cross_build NAME TOOLCHAIN TARGET... It needs the cross_packages.

@@ -2,7 +2,7 @@ find_package(GTest QUIET)
 if(NOT GTest_FOUND)
   set(INSTALL_GTEST OFF)
   FetchContent_Declare(googletest GIT_REPOSITORY https://github.com/google/googletest.git
-                       GIT_TAG v1.14.0 GIT_SHALLOW ON)
+                       GIT_TAG v1.18.0 GIT_SHALLOW ON)
   FetchContent_MakeAvailable(googletest)
 endif()
 find_package(rapidcheck QUIET)

@@ -6,7 +6,7 @@ if(BUILD_SHARED_LIBS)
 endif()
 clinch_add_tests(core ${core_sources})
 if(NOT CMAKE_CROSSCOMPILING)
-  find_program(CLINCH_ORACLE_CLANG NAMES clang-19 clang)
+  find_program(CLINCH_ORACLE_CLANG NAMES clang-22 clang)
 endif()
 target_compile_definitions(core_tests PRIVATE OPENCL_HEADERS="${CLINCH_OPENCL_HEADERS}"
                            ORACLE_CLANG="$<$<BOOL:${CLINCH_ORACLE_CLANG}>:${CLINCH_ORACLE_CLANG}>")

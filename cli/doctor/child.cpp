@@ -150,7 +150,7 @@ ChildOutcome run_self(const std::vector<std::string>& arguments, std::string_vie
             outcome.death = *ending;
             return outcome;
         }
-        if (news.find(progress) != std::string::npos)
+        if (news.contains(progress))
             deadline = Clock::now() + limit;
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }

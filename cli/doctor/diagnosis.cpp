@@ -9,8 +9,6 @@
 
 namespace tool {
 
-using clinch::detail::contains;
-
 namespace {
 
 using Source = Registration::Source;
@@ -38,8 +36,8 @@ std::string manner_of_death(const Trial& trial) {
 Finding why_not_loaded(const Registration& driver, const Trial& trial, const Host& host) {
     const std::string& library = driver.library;
     const std::string& said = trial.load_error;
-    if (host.foreign_library || contains(said, "wrong ELF class") ||
-        contains(said, "Win32 application") || contains(said, "Bad EXE format"))
+    if (host.foreign_library || said.contains("wrong ELF class") ||
+        said.contains("Win32 application") || said.contains("Bad EXE format"))
         return problem(library + " is built for another architecture than this program",
                        or_remove(driver, "install the driver for this architecture"));
     if (trial.absent)
@@ -48,7 +46,7 @@ Finding why_not_loaded(const Registration& driver, const Trial& trial, const Hos
                                        ? "does not exist"
                                        : "is not on the library path"),
                        or_remove(driver, "install the driver again"));
-    if (contains(said, "GLIBCXX_") || contains(said, "CXXABI_"))
+    if (said.contains("GLIBCXX_") || said.contains("CXXABI_"))
         return problem("it needs a newer libstdc++ than C++ programs get here, so the loader "
                        "drops it without a word\n" +
                            said,
@@ -56,7 +54,7 @@ Finding why_not_loaded(const Registration& driver, const Trial& trial, const Hos
                            ? "install a newer libstdc++, and name it in LD_PRELOAD"
                            : "use the one that came with it\nRun: export LD_PRELOAD=" +
                                  host.bundled_libstdcxx);
-    if (contains(said, "GLIBC_"))
+    if (said.contains("GLIBC_"))
         return problem("it needs a newer C library than this system has\n" + said,
                        or_remove(driver, "install a driver that is built for this system"));
     if (const auto end = said.find(": cannot open shared object file: No such");
@@ -79,14 +77,14 @@ std::optional<std::string> locked_node_of(const std::string& name, const Host& h
         {"igdrcl", "renderD"}, {"Mesa", "renderD"}, {"Rusticl", "renderD"}};
     for (const auto& [driver, file] : needs)
         for (const auto& node : host.locked_nodes)
-            if (contains(name, driver) && contains(node, file))
+            if (name.contains(driver) && node.contains(file))
                 return node;
     return std::nullopt;
 }
 
 Finding why_no_device(const Registration& driver, const Trial& trial, const Host& host) {
     const std::string name = std::filesystem::path(driver.library).filename().string();
-    if (contains(name, "pocl") && !host.bad_pocl_cache.empty())
+    if (name.contains("pocl") && !host.bad_pocl_cache.empty())
         return problem(fmt::format("PoCL has no device because it cannot write its cache, {}, "
                                    "which it takes from {}",
                                    host.bad_pocl_cache, host.pocl_cache_variable),
@@ -96,10 +94,10 @@ Finding why_no_device(const Registration& driver, const Trial& trial, const Host
             "it has no device, and you have no right to open " + *node,
             "join that file's group, usually with `sudo usermod -aG render,video $USER`, "
             "and log in again; give a container --device and --group-add");
-    if (contains(name, "Rusticl") && !host.rusticl_enabled)
+    if (name.contains("Rusticl") && !host.rusticl_enabled)
         return {Severity::idle, "rusticl shows no device while RUSTICL_ENABLE is not set",
                 "set RUSTICL_ENABLE to radeonsi for AMD, iris for Intel or llvmpipe for the CPU"};
-    if (contains(name, "nvidia") && host.has_nvidia_gpu)
+    if (name.contains("nvidia") && host.has_nvidia_gpu)
         return problem("it has no device, though NVIDIA's kernel module is loaded",
                        "see what nvidia-smi says; reboot after a driver update; give a container "
                        "the compute capability and /dev/nvidia-uvm");

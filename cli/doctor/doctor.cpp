@@ -102,7 +102,7 @@ int run_doctor(std::chrono::duration<double> limit) {
     const Trial loader = attempt("");
     const Registry registry = find_drivers(loader);
     Section head = loader_section(loader);
-    std::ranges::copy(registry.findings, std::back_inserter(head.findings));
+    head.findings.append_range(registry.findings);
     if (!registry.uses_loader) {
         head.title = "Loader: none, since CLINCH_DRIVER names a driver";
         if (loader.default_failure.empty())

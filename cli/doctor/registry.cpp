@@ -16,7 +16,6 @@
 
 namespace tool {
 
-using clinch::detail::contains;
 using clinch::detail::environment;
 using clinch::detail::split;
 
@@ -90,7 +89,7 @@ Registration read_icd(const fs::path& file, const Trial& loader) {
     std::string& name = driver.library = line.substr(marked ? 3 : 0);
     name.erase(name.find_last_not_of(" \t\r") + 1);
     name.erase(0, name.find_first_not_of(" \t"));
-    if (contains(name, std::string(1, '\0')))
+    if (name.contains('\0'))
         name.clear();
     const std::string rewrite =
         fmt::format("rewrite it\nRun: echo '{}' > '{}'", name, driver.origin);
@@ -147,7 +146,7 @@ void add_as_ocl_icd(Registry& registry, const Trial& loader) {
         add_folder(registry, vendors, loader);
     else if (!vendors.ends_with(".icd"))
         registry.drivers.push_back({Source::variable, "OCL_ICD_VENDORS", vendors});
-    else if (!contains(vendors, "/") && fs::exists(folder / vendors, ignored))
+    else if (!vendors.contains("/") && fs::exists(folder / vendors, ignored))
         registry.drivers.push_back(read_icd(folder / vendors, loader));
     else
         registry.drivers.push_back(read_icd(vendors, loader));
@@ -201,7 +200,7 @@ Registry find_drivers(const Trial& loader) {
     for (const auto name : split(listed, list_separator))
         drivers.push_back({Source::file_names, "OCL_ICD_FILENAMES", std::string(name)});
     const auto is_nvidia = [](const Registration& driver) {
-        return contains(driver.library, "libnvidia-opencl");
+        return driver.library.contains("libnvidia-opencl");
     };
     if (std::ranges::count_if(drivers, is_nvidia) > 1)
         std::erase_if(drivers, [](const auto& driver) { return driver.source == Source::guess; });

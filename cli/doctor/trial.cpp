@@ -19,7 +19,6 @@
 
 namespace tool {
 
-using clinch::detail::contains;
 using clinch::detail::split;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial::Platform, name, problem, known_to_loader, cannot_list)
@@ -80,7 +79,7 @@ bool is_khronos_loader(const std::string& path) {
     std::array<char, 256> name{};
     return ask == nullptr ||
            (ask(name_query, name.size() - 1, name.data(), nullptr) == CL_SUCCESS &&
-            contains(name.data(), "Khronos"));
+            std::string_view(name.data()).contains("Khronos"));
 }
 
 // A vendor's driver lists its platforms with another function than the one that a loader exports.

@@ -41,7 +41,7 @@ std::size_t Sequences::longest() const {
 }
 
 Sequences parse_fasta(std::string_view text, const std::string& origin) {
-    if (text.find('\0') != std::string_view::npos)
+    if (text.contains('\0'))
         throw std::runtime_error(origin + " is UTF-16, compressed or binary: save it as UTF-8");
     Sequences all;
     for (std::size_t number = 1; !text.empty(); ++number) {

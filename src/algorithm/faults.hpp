@@ -20,7 +20,7 @@ inline Faults faults_of(const Device& device) {
     if (device.kind() != DeviceKind::software)
         return {};
     const std::string platform = device.platform().name();
-    return {contains(device.name(), "llvmpipe"),
+    return {device.name().contains("llvmpipe"),
             platform == "rusticl" && device.driver_version().starts_with("22."),
             platform == "Oclgrind"};
 }

@@ -31,7 +31,7 @@ std::vector<Token> plain_tokens(Lexer& lexer, std::string_view text, Caller call
     while (depth >= 0) {
         const std::size_t gap = lexer.token_end();
         const Token token = lexer.next();
-        if (contains(text.substr(gap, lexer.token_start() - gap), "/"))
+        if (text.substr(gap, lexer.token_start() - gap).contains("/"))
             refuse_holding("a comment");
         if (token == "#" || token == "##" || token == "\\")
             refuse_holding(token.text);
@@ -50,14 +50,14 @@ std::vector<Token> plain_tokens(Lexer& lexer, std::string_view text, Caller call
 bool concerns_work_items(std::string_view name) {
     constexpr std::array parts{"work_group", "sub_group", "group_events", "barrier", "_fence"};
     return name.starts_with("get_") || name.starts_with("enqueue_") ||
-           std::ranges::any_of(parts, [&](const char* part) { return contains(name, part); });
+           std::ranges::any_of(parts, [&](const char* part) { return name.contains(part); });
 }
 
 // Clang's functions for all devices, such as __builtin_clz, and not those for one kind of device.
 bool is_portable_builtin(std::string_view name) {
     constexpr std::array targets{"amdgcn", "r600", "IB_", "spirv", "ptx", "nvvm"};
     return name.starts_with("__builtin_") &&
-           std::ranges::none_of(targets, [&](const char* part) { return contains(name, part); });
+           std::ranges::none_of(targets, [&](const char* part) { return name.contains(part); });
 }
 
 bool is_or_holds(const TypeInfo& type, std::string_view name) {

@@ -215,7 +215,7 @@ Tree made_of(const TypeInfo& type, std::span<const Tree> given_parts) {
     for (const Tree& each : given_parts) {
         const bool is_split = each->type->is_complex && operands.size() < wanted.size() &&
                               is_scalar(*wanted[operands.size()].type);
-        std::ranges::copy(is_split ? parts(each) : std::vector{each}, std::back_inserter(operands));
+        operands.append_range(is_split ? parts(each) : std::vector{each});
     }
     if (operands.size() != wanted.size())
         return refusal(whole, fmt::format("a {} is made of {} parts, and got {}", whole.name,

@@ -17,7 +17,7 @@ Built conclude(const Target& target, Handle<cl_program> program, std::string log
                std::string_view name, Caller caller) {
     // The log of a clean build may still tell of the compiler's progress.
     if (code == CL_SUCCESS)
-        return {std::move(program), contains(lower(log), "warning") ? std::move(log) : ""};
+        return {std::move(program), lower(log).contains("warning") ? std::move(log) : ""};
     if (code == CL_OUT_OF_HOST_MEMORY || code == CL_OUT_OF_RESOURCES)
         throw_failure(code, fmt::format("building {}", name), caller);
     throw BuildError(code, fmt::format("{} does not build on {}", name, target.device.name()),
@@ -112,7 +112,7 @@ Built build_il(const Target& target, std::span<const std::byte> il, const std::s
                Caller caller) {
     const Api& cl = api(caller);
     require(target.device.version() >= Version{2, 1} &&
-                contains(target.device.try_info<CL_DEVICE_IL_VERSION>().value_or(""), "SPIR-V"),
+                target.device.try_info<CL_DEVICE_IL_VERSION>().value_or("").contains("SPIR-V"),
             target.device, "SPIR-V support", caller);
     // Drivers end the process on a broken module, so its frame is checked here: a header, then
     // instructions that each begin with their length, the last of them closing a function.

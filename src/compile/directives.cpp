@@ -26,7 +26,7 @@ public:
     explicit DirectiveReader(std::string_view text) : text_(text), lexer_(text) {}
 
     Directives read() && {
-        found_.needs_driver = contains(text_, "?\?=") || contains(text_, "?\?/");
+        found_.needs_driver = text_.contains("?\?=") || text_.contains("?\?/");
         for (Token token = lexer_.next(); token.kind != Token::Kind::end; token = lexer_.next()) {
             ++items_;
             if (token.kind == Token::Kind::hash)
@@ -53,7 +53,7 @@ private:
 
     // Some words steer includes in a way that is not followed here, in `_Pragma` too.
     void note(const Token& word) {
-        if (word.text.starts_with("__has_include") || contains(word.text, "pop_macro") ||
+        if (word.text.starts_with("__has_include") || word.text.contains("pop_macro") ||
             word == "\"once\"")
             found_.needs_driver = true;
         if (word == "__INCLUDE_LEVEL__")

@@ -71,7 +71,7 @@ std::optional<EntryKernel> make_entry(const std::string& symbol, const Signature
     }
     if (form.offsets && offsets.empty())
         return std::nullopt;
-    std::ranges::copy(offsets, std::back_inserter(parameters));
+    parameters.append_range(offsets);
     std::string body;
     for (const std::string& lead : form.calls)
         body += fmt::format("{}({}{}); ", symbol, lead, fmt::join(arguments, ", "));

@@ -33,7 +33,7 @@ Executable build_source(const Target& target, Unit& unit, Caller caller) {
     try {
         return {target, build_unit(target, unit, "", caller), caller};
     } catch (const BuildError& error) {
-        if (!contains(error.log(), "ptxas") || !contains(error.log(), "Parsing error"))
+        if (!error.log().contains("ptxas") || !error.log().contains("Parsing error"))
             throw;
     }
     return build_without_argument_info(target, unit, caller);
@@ -98,7 +98,7 @@ bool Executable::needs_uniform_groups() const {
             ? device.try_info<CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT>().value_or(false)
             : device.version() >= Version{2, 0};
     return !offered ||
-           (flags && (!asks_for_2_0(*flags) || contains(*flags, "-cl-uniform-work-group-size")));
+           (flags && (!asks_for_2_0(*flags) || flags->contains("-cl-uniform-work-group-size")));
 }
 
 Handle<cl_kernel> Executable::create_kernel(const std::string& name, Caller caller) const {

@@ -107,7 +107,7 @@ std::vector<fs::path> include_folders(std::span<const Source> sources, const Opt
     for (const Source& source : sources)
         std::ranges::transform(source.embedded().include_dirs, std::back_inserter(folders),
                                from_utf8);
-    std::ranges::copy(options.include_dirs, std::back_inserter(folders));
+    folders.append_range(options.include_dirs);
     return folders;
 }
 

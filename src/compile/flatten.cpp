@@ -210,7 +210,7 @@ std::optional<std::string> flatten(Finder& finder, const Source& prelude,
 }
 
 bool reached_a_gap(std::string_view log) {
-    return contains(log, missing_file) || contains(log, misplaced_trust);
+    return log.contains(missing_file) || log.contains(misplaced_trust);
 }
 
 } // namespace clinch::inline v1::detail

@@ -47,7 +47,7 @@ bool has_trigraph_that_counts(std::string_view text) {
         if (has_trigraph(text.substr(start, lexer.token_end() - start + 2)))
             return true;
     }
-    return text.find("?\?/") != std::string_view::npos;
+    return text.contains("?\?/");
 }
 
 Lexer::Lexer(std::string_view text) {

@@ -64,7 +64,7 @@ std::string tidy_log(std::string_view log) {
     std::string tidy;
     for (const auto line : split(log, "\n")) {
         // NVIDIA says this of every kernel.
-        if (contains(line, "is a kernel, so overriding noinline attribute"))
+        if (line.contains("is a kernel, so overriding noinline attribute"))
             continue;
         // PoCL puts the severity first, and a macro's own place after the use's.
         const auto severity = line.substr(0, line.find(": "));
@@ -83,8 +83,8 @@ std::string tidy_log(std::string_view log) {
 }
 
 std::string relocate(std::string_view log, std::string_view text) {
-    const std::string_view whole = contains(log, "<kernel>:") ? "<kernel>:" : "input.cl:";
-    if (!contains(log, whole))
+    const std::string_view whole = log.contains("<kernel>:") ? "<kernel>:" : "input.cl:";
+    if (!log.contains(whole))
         return std::string(log);
     const auto markers = markers_in(text);
     if (std::ranges::any_of(

@@ -24,7 +24,7 @@ std::vector<std::string> split_flags(std::string_view text, Caller caller) {
             words.back() += text[++at];
         else if (text[at] == '"')
             quoted = !quoted;
-        else if (quoted || detail::blanks.find(text[at]) == std::string_view::npos)
+        else if (quoted || !detail::blanks.contains(text[at]))
             words.back() += text[at];
         else
             words.emplace_back();
@@ -45,13 +45,13 @@ BuildOptions& BuildOptions::define(std::string_view name, std::string_view text,
     // Whatever the text holds, it must end where this definition does.
     std::string line = fmt::format("#define {} {}", name, Source(text, bare, caller).text());
     detail::replace_all(line, "\\\n", "");
-    const bool several_lines = detail::contains(line, "\n");
+    const bool several_lines = line.contains("\n");
     std::ranges::replace(line, '\n', ' ');
     detail::Lexer lexer(line + '\n');
     lexer.next();
     lexer.rest_of_directive();
     if (lexer.open_comment() || detail::trim(line).ends_with('\\') ||
-        detail::trim(line).ends_with("?\?/") || (several_lines && detail::contains(line, "//")))
+        detail::trim(line).ends_with("?\?/") || (several_lines && line.contains("//")))
         refuse(CL_INVALID_BUILD_OPTIONS, caller,
                "the text of macro {} ends in a backslash or has a comment that would swallow code; "
                "define_string takes any text",
@@ -82,8 +82,7 @@ BuildOptions& BuildOptions::flag(std::string_view flags, Caller caller) {
     for (std::size_t i = 0; i < words.size(); ++i) {
         const std::string kind = words[i].substr(0, 2);
         if (kind != "-D" && kind != "-I" && kind != "-U") {
-            state_.flags +=
-                detail::contains(words[i], " ") ? " \"" + words[i] + '"' : ' ' + words[i];
+            state_.flags += words[i].contains(" ") ? " \"" + words[i] + '"' : ' ' + words[i];
             continue;
         }
         if (words[i] == kind && i + 1 == words.size())

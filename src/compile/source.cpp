@@ -39,12 +39,11 @@ Source::Source(std::string_view text, std::string_view name, Caller caller) : na
     // A char array's terminator, or a DOS end-of-file mark.
     while (text.ends_with('\0') || text.ends_with('\x1A'))
         text.remove_suffix(1);
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
-        text.find('\0') != std::string_view::npos)
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.contains('\0'))
         refuse(CL_INVALID_VALUE, caller,
                "{} is UTF-16, UTF-32 or not text at all; save it as UTF-8", name);
     text_ = text;
-    if (text.find('\r') != std::string_view::npos) {
+    if (text.contains('\r')) {
         detail::replace_all(text_, "\r\r\n", "\n");
         detail::replace_all(text_, "\r\n", "\n");
         std::ranges::replace(text_, '\r', '\n');

@@ -56,7 +56,7 @@ bool can_be_included(const Source& source) {
 } // namespace
 
 bool asks_for_2_0(std::string_view flags) {
-    return contains(flags, "-cl-std=") && !contains(flags, "-cl-std=CL1");
+    return flags.contains("-cl-std=") && !flags.contains("-cl-std=CL1");
 }
 
 Unit make_unit(std::span<const Source> sources, const Options& options, Caller caller) {
@@ -84,7 +84,7 @@ Unit make_driver_unit(std::span<const Source> sources, const Options& options, C
                                      includes.homes.size());
         includes.homes.push_back(home_of(source));
         unit.text += marked_text(source);
-        std::ranges::copy(source.embedded().files, std::back_inserter(includes.embedded));
+        includes.embedded.append_range(source.embedded().files);
         if (can_be_included(source))
             includes.files.push_back(source);
     }

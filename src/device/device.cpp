@@ -204,7 +204,7 @@ std::vector<Device> Device::split_by_counts(const std::vector<unsigned>& units,
         detail::refuse(CL_INVALID_DEVICE_PARTITION_COUNT, caller,
                        "a split needs at least one sub-device, each with a compute unit");
     std::vector<cl_device_partition_property> how{CL_DEVICE_PARTITION_BY_COUNTS};
-    std::ranges::copy(units, std::back_inserter(how));
+    how.append_range(units);
     how.push_back(CL_DEVICE_PARTITION_BY_COUNTS_LIST_END);
     return split(*this, std::move(how), "sub-devices by count", caller);
 }

@@ -18,7 +18,7 @@ DeviceKind classify(const DeviceState& device) {
     const std::string name = lower(device.name);
     for (const char* word :
          {"llvmpipe", "softpipe", "swiftshader", "basic render", "oclgrind", "simulator", "emulat"})
-        if (contains(name, word))
+        if (name.contains(word))
             return DeviceKind::software;
     if ((device.type & CL_DEVICE_TYPE_GPU) != 0)
         return device.unified_memory ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
@@ -159,7 +159,7 @@ std::vector<Platform> platforms(Caller caller) {
 std::vector<Device> devices(Caller caller) {
     std::vector<Device> all;
     for (const auto& platform : platforms(caller))
-        std::ranges::copy(state_of(platform).devices, std::back_inserter(all));
+        all.append_range(state_of(platform).devices);
     return all;
 }
 

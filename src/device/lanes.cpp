@@ -33,7 +33,7 @@ std::uint64_t lanes_in_a_unit(const Device& gpu) {
         sizes && !sizes->empty())
         return std::ranges::min(*sizes);
     // Apple's and Mesa's drivers answer none of these, so only the vendor's name is left.
-    return contains(lower(gpu.vendor()), "intel") ? 8 : 64;
+    return lower(gpu.vendor()).contains("intel") ? 8 : 64;
 }
 
 } // namespace

@@ -74,8 +74,8 @@ Test word_test(const std::string& word) {
             };
     }
     return [part = unquote(word)](const Device& d) {
-        return contains(lower(d.name()), part) || contains(lower(d.vendor()), part) ||
-               contains(lower(d.platform().name()), part);
+        return lower(d.name()).contains(part) || lower(d.vendor()).contains(part) ||
+               lower(d.platform().name()).contains(part);
     };
 }
 

@@ -84,7 +84,7 @@ int platform_version(const Api& cl, cl_platform_id platform) {
 bool has_empty_slot(const Api& cl, cl_platform_id platform, std::string_view name) {
     std::string extensions;
     query_bytes(extensions, cl.clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS);
-    return contains(extensions, "cl_khr_icd") && table_of(platform) != nullptr &&
+    return extensions.contains("cl_khr_icd") && table_of(platform) != nullptr &&
            !is_tagged(platform) && table_of(platform)[slot_of(name)] == nullptr;
 }
 

@@ -50,11 +50,11 @@ Library::Library(const std::string& name)
         // The message is translated, and names the dependency if that is what is missing. A
         // library that was found by searching is named by its full path.
         std::error_code ignored;
-        absent_ = contains(name, "/") ? !std::filesystem::exists(name, ignored)
-                                      : error_.starts_with(name + ":") ||
-                                            contains(error_, "library " + name + ":") ||
-                                            contains(error_, '"' + name + "\" not found") ||
-                                            contains(error_, "(no such file)");
+        absent_ = name.contains("/") ? !std::filesystem::exists(name, ignored)
+                                     : error_.starts_with(name + ":") ||
+                                           error_.contains("library " + name + ":") ||
+                                           error_.contains('"' + name + "\" not found") ||
+                                           error_.contains("(no such file)");
         return;
     }
 #if defined(__linux__) && !defined(__ANDROID__) // which has no dlinfo

@@ -37,12 +37,8 @@ std::string trusted_environment(const char* name);
 // Whether a variable turns something on or off, if it is set.
 std::optional<bool> environment_switch(const char* name);
 
-inline bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-}
-
 inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, word) != words.end();
+    return std::ranges::contains(words, word);
 }
 
 template <class T>

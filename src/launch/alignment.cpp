@@ -82,7 +82,7 @@ std::size_t alignment_needed(std::string_view kernel, const Signature& signature
                              const Unit* source) {
     if (source == nullptr)
         return widest_alignment;
-    if (contains(source->text, by_elements))
+    if (source->text.contains(by_elements))
         return that_of_the_elements;
     std::size_t needed = 1;
     for (const Parameter& p : signature)

@@ -121,7 +121,7 @@ bool Brackets::take(const Token& token) {
     constexpr std::string_view closing = ")]}";
     if (token.kind != Token::Kind::punctuation)
         return true;
-    if (opening.find(token.text[0]) != std::string_view::npos) {
+    if (opening.contains(token.text[0])) {
         open_ += token.text[0];
     } else if (const auto kind = closing.find(token.text[0]); kind != std::string_view::npos) {
         if (!open_.ends_with(opening[kind]))

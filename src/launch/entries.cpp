@@ -22,7 +22,7 @@ std::optional<EntryKernel> entry_for(Module& module, const std::string& name,
 std::unique_ptr<Module> build_entries(Module& module, Caller caller) {
     const Unit* source = module.unit();
     if (source == nullptr || compiler_gone() || module.has_state() ||
-        contains(source->text, "reqd_sub_group_size"))
+        source->text.contains("reqd_sub_group_size"))
         return nullptr;
     Unit unit = *source;
     unit.flags += " -w";

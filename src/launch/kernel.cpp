@@ -146,9 +146,8 @@ Kernel Kernel::after(const std::vector<Event>& events) const {
 }
 
 Kernel Kernel::reaching(const std::vector<const void*>& addresses) const {
-    return changed(*state_, [&](detail::KernelState& state) {
-        std::ranges::copy(addresses, std::back_inserter(state.reached));
-    });
+    return changed(*state_,
+                   [&](detail::KernelState& state) { state.reached.append_range(addresses); });
 }
 
 Kernel Kernel::as_written() const {

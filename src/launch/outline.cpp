@@ -72,7 +72,7 @@ private:
             return words.size() == 1 || is_harmless_pragma(words[1].text);
         // A compiler that gets to one of these reads no comment in it.
         if (name == "error" || name == "warning")
-            return !contains(lexer_.line_from(words[0]), "/*");
+            return !lexer_.line_from(words[0]).contains("/*");
         if (!opens_conditional(name) && !starts_branch(name) && name != "endif")
             return is_one_of(name, {"", "undef", "line"}) || words[0].kind == Token::Kind::literal;
 
@@ -150,7 +150,7 @@ void append_words(std::vector<std::string_view>& words, const Piece& piece) {
 std::optional<Outline> outline_of(std::string_view text, std::string_view flags) {
     constexpr std::size_t longest = std::size_t{8} << 20;
     // C++ calls functions without naming them, and a flag such as -fms-extensions adds syntax.
-    if (text.size() > longest || contains(flags, "++") || contains(flags, " -f"))
+    if (text.size() > longest || flags.contains("++") || flags.contains(" -f"))
         return std::nullopt;
     Outline outline;
     outline.lexer = std::make_unique<Lexer>(text);
@@ -162,7 +162,7 @@ std::optional<Outline> outline_of(std::string_view text, std::string_view flags)
         const Tokens& tokens = declaration.tokens;
         const std::string_view name = heads.name_in(tokens);
         if (name.empty()) {
-            std::ranges::copy(tokens, std::back_inserter(outline.rest.tokens));
+            outline.rest.tokens.append_range(tokens);
             continue;
         }
         if (tokens.back() == "}")
@@ -200,7 +200,7 @@ std::vector<const Piece*> follow(std::vector<std::string_view> names,
 
 std::vector<const Piece*> Outline::reached_from(std::vector<std::string_view> names) const {
     append_words(names, rest);
-    std::ranges::copy(overriding, std::back_inserter(names));
+    names.append_range(overriding);
     auto reached = follow(std::move(names), {&macros, &functions});
     reached.push_back(&rest);
     return reached;

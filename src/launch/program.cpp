@@ -113,7 +113,7 @@ auto building(std::span<const Source> sources, const Options& options, const Dev
         try {
             return build(make_driver_unit(sources, options, caller));
         } catch (const BuildError& followed) {
-            if (!contains(followed.log(), "file not found"))
+            if (!followed.log().contains("file not found"))
                 throw;
         }
         throw;

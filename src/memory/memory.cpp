@@ -79,11 +79,12 @@ Memory::~Memory() {
 void Memory::bring_back() const {
     const bool changed =
         raw || writes_so_far(*state_of(context).scheduler, *storage->history) != first_writes;
-    Command read =
-        changed
-            ? command_for({Direction::to_host, {storage, storage.get(), 0}, host, {bytes, 1, 1}},
-                          *wraps_host, {})
-            : Command{.name = "read", .uses = {{storage, true}}};
+    Command read = [&] {
+        if (!changed)
+            return Command{.name = "read", .uses = {{storage, true}}};
+        return command_for({Direction::to_host, {storage, storage.get(), 0}, host, {bytes, 1, 1}},
+                           *wraps_host, {});
+    }();
     read.uses[0].writes = true; // so that it follows the readers too
     read.keep = host_owner;
     read.want_event = read.essential = read.passes_held = true;

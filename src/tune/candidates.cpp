@@ -60,7 +60,7 @@ std::vector<Sides> shapes_to_try(const Situation& situation, const KernelCore& k
     const std::size_t units = std::max(device.compute_units(), 1U);
     const std::size_t items = volume(situation.range.least);
     Shapes wanted = likely_shapes(flat, device.kind() >= DeviceKind::cpu);
-    std::ranges::copy(neighbours_of(current, flat), std::back_inserter(wanted));
+    wanted.append_range(neighbours_of(current, flat));
     Shapes shapes;
     for (const Sides& each : wanted) {
         if (volume(each) == 0)

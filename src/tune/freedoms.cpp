@@ -120,7 +120,7 @@ std::string obstacle_to(ProgramCore& program, const KernelCore& kernel, const Wo
         return "its program may have variables";
     // Older compilers only warn of a number that is taken for a pointer.
     if (may_find_pointers(reached, outline, asks_for_2_0(program.module.unit()->flags)) ||
-        contains(program.module.log(), "integer to pointer"))
+        program.module.log().contains("integer to pointer"))
         return "a cast, typedef or struct may give it pointers from memory or from numbers";
     return "";
 }
@@ -160,7 +160,7 @@ Freedoms freedoms_of(ProgramCore& program, const KernelCore& kernel) {
         const auto type = find_builtin(token.text);
         return type ? type->base >= Base::f16
                     : token.text.ends_with("_imagef") ||
-                          (token.kind == Token::Kind::literal && contains(token.text, "."));
+                          (token.kind == Token::Kind::literal && token.text.contains("."));
     });
     freedoms.casts_pointers =
         any_pair(reached, [](const Token& a, const Token& b) { return a == "*" && b == ")"; });

@@ -100,7 +100,7 @@ private:
     Kernel build(Point point, const Queue& queue) const {
         const Program program(queue, {&source_, 1}, options_for(point), caller_);
         for (const Choice& choice : request_.choices)
-            if (contains(program.log(), fmt::format("'{}' macro redefined", choice.name)))
+            if (program.log().contains(fmt::format("'{}' macro redefined", choice.name)))
                 refuse(CL_INVALID_BUILD_OPTIONS, caller_,
                        "the source defines {0} too; put that under #ifndef {0}", choice.name);
         return program.kernel(name_, caller_);

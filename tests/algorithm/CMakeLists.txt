@@ -10,7 +10,7 @@ set_tests_properties(algorithm.groups PROPERTIES
 # Misuse is one error, which says what to do.
 function(must_not_compile name statement message)
   add_test(NAME DoesNotCompile.Algorithms.${name}
-    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-DSTATEMENT=${statement}"
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -fsyntax-only "-DSTATEMENT=${statement}"
             -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include -I${CLINCH_OPENCL_HEADERS}
             ${CMAKE_CURRENT_SOURCE_DIR}/refused.cpp)
   set_tests_properties(DoesNotCompile.Algorithms.${name} PROPERTIES

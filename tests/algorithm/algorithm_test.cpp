@@ -78,7 +78,7 @@ protected:
 
     vector<Spot> spots(std::size_t n) {
         vector<Spot> data(n);
-        for (int id = 0; Spot & spot : data)
+        for (int id = 0; Spot& spot : data)
             spot = {static_cast<float>(random() % 100), id++, static_cast<int>(random() % 7)};
         return data;
     }
@@ -320,7 +320,7 @@ TEST_F(Algorithms, ALoopInAnExpressionIsRightOrRefused) {
     const std::string loop =
         "({ uint s = 0; for (uint j = 0; j < 5000; j++) s += x; s == 15000; })";
     const auto data = engine().upload(vector<cl_uint>(simulated() ? 2 : 20'000, 3));
-    if (engine().device().name().find("llvmpipe") == std::string::npos) {
+    if (!engine().device().name().contains("llvmpipe")) {
         EXPECT_EQ(clinch::copy_if(data, loop).size(), data.size());
         return;
     }

@@ -3,7 +3,7 @@
 # A block that has `int main`, or begins with "// At global scope", stands at global scope. Any other
 # is the body of a function in which `engine` exists. Text never becomes a list here, as it has
 # semicolons and brackets.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 set(unit "#include \"prelude.hpp\"\n")
 set(count 0)

@@ -13,7 +13,7 @@ TEST(Errors, EveryCodeOfTheHeadersHasANameAndAnExplanation) {
         std::istringstream text(read_file(std::filesystem::path(OPENCL_HEADERS) / "CL" / header));
         std::smatch match;
         for (std::string line; std::getline(text, line);) {
-            if (line.find(" -") == std::string::npos || !std::regex_match(line, match, define))
+            if (!line.contains(" -") || !std::regex_match(line, match, define))
                 continue;
             const int code = std::stoi(match[2]);
             const std::string name = match[1];

@@ -26,9 +26,7 @@ std::string own_name(const Object& kernel) {
     return kernel.bytes;
 }
 
-bool is_restricted(const Object& kernel) {
-    return kernel.parent->bytes.find("__restrict") != std::string::npos;
-}
+bool is_restricted(const Object& kernel) { return kernel.parent->bytes.contains("__restrict"); }
 
 bool points_to(const Object& kernel, size_t index, cl_uint space) {
     return kernel.parameters[index].get<cl_uint>(CL_KERNEL_ARG_ADDRESS_QUALIFIER) == space;

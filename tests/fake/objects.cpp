@@ -23,7 +23,7 @@ std::map<std::string, Header> kernels_of(const Object& program) {
         const auto start = text.find_last_of(";}", at) + 1;
         const std::string before = text.substr(start, at - start);
         if (!before.ends_with("kernel ") &&
-            !(before.ends_with(")) ") && before.find("kernel ") != std::string::npos))
+            !(before.ends_with(")) ") && before.contains("kernel ")))
             continue;
         const auto open = text.find('(', at);
         const std::string name = text.substr(at + 5, open - at - 5);

@@ -5,7 +5,7 @@ target_link_libraries(header_order PRIVATE clinch::clinch)
 # A statement that must not compile, and words of the message that it must give.
 function(must_not_compile name statement message)
   add_test(NAME DoesNotCompile.${name}
-    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only "-DREFUSED=${statement}"
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -fsyntax-only "-DREFUSED=${statement}"
             -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_BINARY_DIR}/include -I${CLINCH_OPENCL_HEADERS}
             ${CMAKE_CURRENT_SOURCE_DIR}/header_order.cpp)
   set_tests_properties(DoesNotCompile.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")

@@ -173,7 +173,7 @@ bool sees_its_range(const CallGraph& graph, const std::string& kernel) {
         for (const char* telling : {"get_local_", "get_group_", "get_num_", "get_global_size",
                                     "get_global_offset", "get_global_linear", "get_work_dim",
                                     "get_enqueued", "barrier", "mem_fence", "_group_", "printf"})
-            if (name.find(telling) != std::string::npos)
+            if (name.contains(telling))
                 return true;
         if (const auto found = graph.find(name); found != graph.end() && seen.insert(name).second)
             todo.insert(todo.end(), found->second.begin(), found->second.end());

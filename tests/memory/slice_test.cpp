@@ -121,7 +121,7 @@ TEST_F(OddSlices, AKernelThatNeedsMoreAlignmentGetsACopy) {
           "twice((global void*)v);", "TWICE(int8);",
           "int8 const global* w = (global void*)v; *(int8 global*)v = *w * 2;",
           "struct Wide { int8 all; }; ((global struct Wide*)v)->all *= 2;"}) {
-        if (driver_is("NVIDIA") && access.find("fract") != std::string::npos)
+        if (driver_is("NVIDIA") && access.contains("fract"))
             continue; // ambiguous there
         const auto data = engine().upload(rising(10));
         const auto kernel = engine()

@@ -144,7 +144,7 @@ bool loader_is_ocl_icd() {
 testing::AssertionResult mentions(std::string_view text,
                                   std::initializer_list<std::string_view> parts) {
     for (const auto part : parts)
-        if (text.find(part) == std::string_view::npos)
+        if (!text.contains(part))
             return testing::AssertionFailure() << "no \"" << part << "\" in:\n" << text;
     return testing::AssertionSuccess();
 }

@@ -1,5 +1,5 @@
 # A user's project, which scripts/test-packages builds outside the checkout. It asks for no standard.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 
 if(FROM_FOLDER)
