@@ -93,6 +93,7 @@ void run_process(std::size_t job, bool with_clinch, const fs::path& folder, Time
     setenv("BENCH_RESULT", (folder / "result").c_str(), 1);
     const std::string command = fmt::format("/proc/{}/exe", getpid());
     times.process.push_back(1e3 * bench::seconds([&] {
+                                // NOLINTNEXTLINE(bugprone-command-processor)
                                 bench::expect(std::system(command.c_str()) == 0, jobs[job].name);
                             }));
     std::ifstream(folder / "result") >> times.work.emplace_back();

@@ -181,7 +181,7 @@ private:
     clinch::Range range_;
     cl::Kernel theirs_;
     cl::CommandQueue queue_, timing_queue_;
-    std::minstd_rand random_; // NOLINT(cert-msc*)
+    std::minstd_rand random_;
     std::vector<std::pair<clinch::Buffer<std::byte>, clinch::Buffer<std::byte>>>
         buffers_; // and their first contents
     std::vector<clinch::Arguments> arguments_;

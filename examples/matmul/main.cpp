@@ -36,7 +36,7 @@ void show(const clinch::TuneProgress& step, const Settings& settings) {
 void find_tiles(const Settings& settings) {
     const clinch::Engine engine(settings.device);
     const auto n = static_cast<std::int64_t>(settings.size);
-    std::minstd_rand random; // NOLINT(cert-msc*)
+    std::minstd_rand random;
     const auto matrix = [&] {
         std::vector<float> numbers(settings.size * settings.size);
         for (float& number : numbers)

@@ -90,6 +90,7 @@ const TypeInfo& element_type(const TypeInfo& host) {
         return complex_types.at(host.size == complex_types[0].size ? 0 : 1);
     if (!is_record(host))
         return builtin(host.base, host.lanes);
+    // NOLINTNEXTLINE(*-const-ref-from-parameter): descriptions of types are static
     return host.name.empty() ? opaque_type(host.size) : host;
 }
 

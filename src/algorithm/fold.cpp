@@ -37,11 +37,15 @@ void write_identity(How how, const TypeInfo& type, char* bytes) {
 // NaN loses to every number. Where neither wins, the lower index does.
 Tree more_extreme(How how, const Tree& a, const Tree& b) {
     const std::vector<Tree> first = parts(a), second = parts(b);
+    // One step, so that a CPU narrows its mask only once.
+    constexpr Code beats{"!($0 $F $1) & ($0 == $0)",
+                         "convert_$T(!($0 $F $1) & ($0 == $0)) & ($T)(1)"};
     const auto wins = [&](const Tree& x, const Tree& y) {
-        Tree beyond = binary(x, how == How::argmin ? "<" : ">", y);
-        if (!is_floating(*x->type))
-            return beyond;
-        return binary(beyond, "|", binary(binary(x, "==", x), "&", binary(y, "!=", y)));
+        return grown({.kind = Kind::call,
+                      .type = &builtin(Base::u8),
+                      .code = beats,
+                      .text = how == How::argmin ? ">=" : "<="},
+                     {x, y});
     };
     const Tree keeps = binary(wins(first[0], second[0]), "^", constant(true));
     const Tree takes = binary(wins(second[0], first[0]), "|",

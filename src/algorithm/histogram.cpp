@@ -58,7 +58,7 @@ Tree places_by_edges(const Call& call, const Queue& queue, const Tree& values, s
     for (std::size_t bin = 0; bin <= bins; ++bin) {
         const double edge =
             bin < bins ? low + ((high - low) * static_cast<double>(bin) / static_cast<double>(bins))
-                       : std::nextafter(high, double{infinity});
+                       : std::nextafter(high, HUGE_VAL);
         const auto nearest = static_cast<float>(edge);
         edges.push_back(nearest < edge ? std::nextafter(nearest, infinity) : nearest);
     }

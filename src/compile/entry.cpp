@@ -61,7 +61,9 @@ std::optional<EntryKernel> make_entry(const std::string& symbol, const Signature
             arguments.push_back("(__global void*)" + name);
             continue;
         }
-        arguments.push_back(fmt::format("(__global void*)({0} + {0}_at)", name));
+        // Without the choice, rusticl 22's compiler crashes on a copy of the first struct there.
+        arguments.push_back(
+            fmt::format("(__global void*)({0}_at != 0 ? {0} + {0}_at : {0})", name));
         offsets.push_back(fmt::format("ulong {}_at", name));
         Parameter& offset = entry.signature.emplace_back();
         offset.name = "offset_of_" + p.name;

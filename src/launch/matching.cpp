@@ -18,6 +18,7 @@ std::string name_of(const TypeInfo& type) {
 }
 
 const TypeInfo& innermost(const TypeInfo& type) {
+    // NOLINTNEXTLINE(*-const-ref-from-parameter): descriptions of types are static
     return type.element != nullptr ? innermost(*type.element) : type;
 }
 

@@ -73,7 +73,7 @@ void throw_reported(const EventState& event, Caller caller) {
     });
     if (found == failures.end())
         return;
-    const EventPointer failed = *found;
+    const EventPointer failed = *found; // NOLINT(*-copy-initialization): it outlives the lock
     for (const EventPointer& each : failures)
         if (each->number <= event.number &&
             (each->report || each->failure->cause == failed->failure->cause))

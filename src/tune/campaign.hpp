@@ -128,7 +128,7 @@ private:
     double since_trial_ = 0; // the time that launches have taken
     double last_cost_ = 0;   // of a trial
     std::uint64_t launches_ = 0, counted_ = 0, next_look_ = 0;
-    std::minstd_rand random_; // NOLINT(cert-msc*,bugprone-random-generator-seed)
+    std::minstd_rand random_;
 };
 
 } // namespace clinch::inline v1::detail

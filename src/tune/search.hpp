@@ -36,7 +36,7 @@ private:
     std::vector<std::size_t> lengths_;
     std::vector<Point> allowed_;
     std::map<Point, std::optional<double>> times_; // of all that were proposed
-    std::minstd_rand random_; // NOLINT(cert-msc*,bugprone-random-generator-seed)
+    std::minstd_rand random_;
 };
 
 std::vector<std::size_t> places_of(Search::Point point, const std::vector<std::size_t>& lengths);

@@ -7,7 +7,10 @@
 #include <numeric>
 
 #ifdef HAVE_RAPIDCHECK
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" // it has std::aligned_storage
 #include <rapidcheck.h>
+#pragma GCC diagnostic pop
 #endif
 
 struct Spot {

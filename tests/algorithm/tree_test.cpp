@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -23,7 +24,7 @@ template <class R, class Each, class... A>
 Twin<R> twin(const Expr<R>& device, Each each, const Twin<A>&... operands) {
     Twin<R> result{device, vector<R>(std::min({operands.host.size()...}))};
     for (std::size_t i = 0; i < result.host.size(); ++i)
-        result.host[i] = static_cast<R>(each(operands.host[i]...));
+        result.host[i] = static_cast<R>(std::invoke(each, operands.host[i]...));
     return result;
 }
 

@@ -2,7 +2,10 @@
 #include "test_kernels.hpp"
 
 #ifdef HAVE_RAPIDCHECK
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" // it has std::aligned_storage
 #include <rapidcheck/gtest.h>
+#pragma GCC diagnostic pop
 #endif
 
 using namespace testing_support;

@@ -201,6 +201,16 @@ TEST_F(OddSlices, GoWithImagesAndSamplers) {
     EXPECT_EQ(data.download(), (std::vector<float>{0, 3, 0}));
 }
 
+TEST_F(OddSlices, MayBeReadAsStructs) {
+    const auto data = engine().upload(rising(6));
+    engine()
+        .build("typedef struct { int a, b; } Pair; kernel void add(global const void* p, "
+               "global int* sum) { const Pair first = *(global const Pair*)p; "
+               "*sum = first.a + first.b; }")
+        .kernel("add")(1, data.slice(3, 2), data.slice(1, 1));
+    EXPECT_EQ(data.download(), (std::vector{0, 7, 2, 3, 4, 5}));
+}
+
 TEST_F(OddSlices, AreMappedWhereTheirElementsAreAligned) {
     auto host = rising(20);
     for (const auto& whole : {engine().upload(host), engine().wrap(host)}) {

@@ -98,7 +98,7 @@ Outcome run(const std::vector<std::string>& command, const Environment& environm
         line += quoted(word) + ' ';
     line += "> " + quoted((folder.path() / "out").string()) + " 2> " +
             quoted((folder.path() / "err").string());
-    int status = std::system(line.c_str());
+    int status = std::system(line.c_str()); // NOLINT(bugprone-command-processor)
 #ifndef _WIN32
     status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 #endif

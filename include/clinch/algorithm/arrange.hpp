@@ -57,7 +57,7 @@ auto bound(const A& sorted, const B& values, bool upper, Caller caller) {
         else
             return tree_of(each);
     };
-    const auto places = typed<cl_uint>(search(as_key(sorted), as_key(values), upper, caller));
+    auto places = typed<cl_uint>(search(as_key(sorted), as_key(values), upper, caller));
     if constexpr (ArrayLike<B>)
         return places;
     else
@@ -143,7 +143,7 @@ void sort(const Buffer<T>& keys, Order order = Order::ascending, Caller caller =
 /// The same into a new buffer.
 template <ArrayLike A>
 [[nodiscard]] auto sorted(const A& keys, Order order = Order::ascending, Caller caller = {}) {
-    const auto copy = eval(keys, caller);
+    auto copy = eval(keys, caller);
     clinch::sort(copy, order, caller);
     return copy;
 }
@@ -174,8 +174,7 @@ template <ArrayLike A>
     const auto copy = eval(keys, caller);
     if (!copy)
         return {};
-    const auto places =
-        eval(cast<cl_uint>(indices(copy.size())).on(copy.queue(caller), caller), caller);
+    auto places = eval(cast<cl_uint>(indices(copy.size())).on(copy.queue(caller), caller), caller);
     sort_by_key(copy, places, order, caller);
     return places;
 }

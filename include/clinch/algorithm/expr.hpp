@@ -199,8 +199,9 @@ auto member(const A& structs, M Owner::* which, std::size_t index = 0) {
     const auto start =
         static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&whole) - room.data());
     const auto part = [&]<class P>(const P* /*type*/) {
-        const std::size_t offset =
-            index < sizeof(M) / sizeof(P) ? start + (index * sizeof(P)) : SIZE_MAX;
+        const std::size_t offset = index < sizeof(M) && index * sizeof(P) < sizeof(M)
+                                       ? start + (index * sizeof(P))
+                                       : SIZE_MAX;
         return Expr<P>(part_at(tree_of(structs), offset, info<P>));
     };
     if constexpr (std::is_array_v<M> || requires { std::tuple_size<M>::value, whole.data(); })

@@ -19,7 +19,7 @@ enum class Takes : std::uint8_t {
     comparables,       // all that are not opaque
 };
 
-template <Takes takes, class T>
+template <Takes takes, class T, class... A>
 consteval bool suits() {
     constexpr bool real = Plain<T> || Vector<T>;
     constexpr bool fits = takes == Takes::numbers             ? Numeric<T>
@@ -33,13 +33,16 @@ consteval bool suits() {
                           : takes == Takes::scalars         ? Plain<T> || std::is_enum_v<T>
                                                             : Numeric<T> || !info<T>.name.empty();
     constexpr bool mixes = !std::is_same_v<T, Mismatch>;
-    static_assert(mixes, "the elements of these operands do not mix: use cast, member or make");
+    constexpr bool are_operands = (ArrayOrValue<A> && ...);
+    static_assert(are_operands, "pass a reduction to eval first, and a std::vector to upload");
+    static_assert(mixes || !are_operands,
+                  "the elements of these operands do not mix: use cast, member or make");
     static_assert(fits || !mixes || takes != Takes::integers, "this takes integers: use cast");
     static_assert(fits || !mixes || takes != Takes::scalars,
                   "this takes plain numbers: use lane, member, real or abs");
     static_assert(fits || !mixes || takes == Takes::integers || takes == Takes::scalars,
                   "this is not defined for such elements: use cast, member, lane or real");
-    return fits;
+    return fits && are_operands;
 }
 
 // Functions keep a narrow integer's width, which counts for `clz` or `add_sat`.
@@ -67,11 +70,7 @@ using Clamped =
 // Computes in `T`, and gives a `Result`.
 template <Takes takes, class T, class Result = T, class... A>
 auto apply(std::string_view name, const A&... operands) {
-    static_assert((ArrayOrValue<A> && ...),
-                  "pass a reduction to eval first, and a std::vector to upload");
-    if constexpr (!(ArrayOrValue<A> && ...))
-        return Expr<int>();
-    else if constexpr (suits<takes, T>())
+    if constexpr (suits<takes, T, A...>())
         return Expr<Result>(
             applied(name, info<T>, std::array<Tree, sizeof...(A)>{tree_of(operands)...}));
     else
