@@ -18,6 +18,8 @@ int main(int argc, char** argv) {
         // Only every tenth step waits.
         for (; steps < 10 * side && (steps % 10 != 0 || solver.rr.get() > enough); ++steps)
             solver.step();
+        if (solver.rr.get() > enough)
+            throw std::runtime_error(fmt::format("no solution after {} steps", steps));
         fmt::print("{} unknowns, {} steps, greatest error {:.2e}\n", solution.size(), steps,
                    clinch::max(abs(solver.x - solution)));
     });

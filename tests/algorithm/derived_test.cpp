@@ -256,6 +256,28 @@ TEST_F(CoreDerived, RunsOfKeysAreReducedAndScanned) {
     EXPECT_EQ(colours.values.download()[0].s[0], 600U);
 }
 
+TEST_F(CoreDerived, RunsAreFoldedInOrderFromTheStart) {
+    const char* compose =
+        "(Affine){a.scale * b.scale, a.offset * b.scale + b.offset, a.steps + b.steps}";
+    const Affine start{3, 4, 0};
+    const std::size_t n = long_length();
+    const auto data = random_bits<cl_uint>(n);
+    const auto x = engine().upload(data);
+    // Runs that end with a word of marks, with a span, and with neither.
+    for (const std::size_t length : {std::size_t{64}, std::size_t{100}, n}) {
+        vector<Affine> wanted(shapes::divide_up(n, length), start);
+        for (std::size_t i = 0; i < n; ++i) {
+            Affine& all = wanted[i / length];
+            all = {all.scale * (data[i] | 1), all.offset * (data[i] | 1) + data[i], all.steps + 1};
+        }
+        const auto runs =
+            reduce_by_key(indices(n) / length, clinch::make<Affine>(x | 1, x, 1), {compose, start});
+        EXPECT_TRUE(same_bits(runs.values.download(), wanted)) << length;
+    }
+    const auto tenths = reduce_by_key(x * 0, 0.1F).values.download();
+    EXPECT_NEAR(tenths.at(0) / (0.1F * static_cast<float>(n)), 1, 1e-5);
+}
+
 TEST_F(CoreDerived, AscendingArraysAreSearchedAndMerged) {
     for (const std::size_t n : sizes()) {
         auto first = random_summands<float>(n), second = random_summands<float>(n / 3 + 2);

@@ -140,7 +140,7 @@ void add_context_functions(cl_icd_dispatch& t) {
     t.clCreateContext = [](const cl_context_properties* properties, cl_uint count,
                            const cl_device_id* devices, auto, void*, cl_int* code) {
         return create<cl_context>("clCreateContext", nullptr, code, [&](Object& context) {
-            for (long& given = state().counts["context_properties"] = 0;
+            for (auto& given = state().counts["context_properties"] = 0;
                  properties != nullptr && properties[2 * given] != 0;)
                 ++given;
             context.children = objects(devices, count);
