@@ -51,9 +51,9 @@ TEST_F(WaysOut, ExtraFlagsReachTheDriverAndKeepMemoryOutOfThePool) {
     engine().buffer<int>(4);
     engine().buffer<int>(4, {Access::read_write, CL_MEM_ALLOC_HOST_PTR});
     EXPECT_EQ(engine().pool().stats().idle_buffers, 1);
-    const auto near = engine().buffer<int>(4, {Access::read_write, CL_MEM_ALLOC_HOST_PTR});
-    EXPECT_EQ(flags_of(near.native()), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
-    EXPECT_EQ(near.download(), std::vector(4, 0));
+    const auto on_host = engine().buffer<int>(4, {Access::read_write, CL_MEM_ALLOC_HOST_PTR});
+    EXPECT_EQ(flags_of(on_host.native()), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
+    EXPECT_EQ(on_host.download(), std::vector(4, 0));
 
     constexpr std::size_t many = 1 << 18;
     const auto open = engine().buffer<int>(many);

@@ -78,8 +78,12 @@ TEST(FakeTuner, AFirstLaunchDuringExitGoesAsWritten) {
     static Toiler* late = new Toiler(); // NOLINT(*-owning-memory)
     std::atexit([] {
         late->launch();
-        if (!late->each_ran_once() || fake_get("restricted") != 0)
+        if (!late->each_ran_once())
             std::_Exit(1);
+#ifndef _WIN32 // where nothing tells this early that exit has begun
+        if (fake_get("restricted") != 0)
+            std::_Exit(2);
+#endif
     });
 }
 
