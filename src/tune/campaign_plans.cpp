@@ -46,6 +46,13 @@ std::optional<Campaign::Plan> Campaign::next_step(PreparedLaunch& launch, double
             contest_.standing.steady = steady_;
             budget_.end_search();
         }
+        // A build that may not start for a long while does not hold up the variants that there are.
+        const auto is_missing = [&](const Variant& each) {
+            return !each.code.is_original() && !workshop.find(each.code, situation).is_placed();
+        };
+        if (!may_start_build(workshop.likely_build_time(), age) &&
+            !std::ranges::all_of(challengers, is_missing))
+            std::erase_if(challengers, is_missing);
     }
     if ((standing().settled || is_blank_) && !is_audit_due(launch))
         return std::nullopt;

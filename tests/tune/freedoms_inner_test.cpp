@@ -112,10 +112,10 @@ TEST(FakeFreedoms, EachVariantNeedsItsOwnReason) {
 using Freedoms = OnDevice;
 
 TEST_F(Freedoms, AProgramWithVariablesNeverRunsTwice) {
-    if (engine().device().try_info<CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE>().value_or(0) == 0)
+    if (!engine().device().has_feature("__opencl_c_program_scope_global_variables"))
         GTEST_SKIP() << "the device has no variables at program scope";
     const auto obstacle = [&](const std::string& before, const std::string& body) {
-        const auto options = clinch::BuildOptions().flag("-cl-std=CL2.0");
+        const auto options = clinch::BuildOptions().flag("-cl-std=CL3.0");
         return freedoms(engine().build(source_with(before, body), options).kernel("k")).obstacle;
     };
     EXPECT_EQ(obstacle("global int calls;", "*a = ++calls;"), "its program may have variables");

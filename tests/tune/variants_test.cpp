@@ -47,7 +47,10 @@ TEST_F(Variants, ALaunchThatBreaksAnAssumptionStaysRight) {
     constexpr std::size_t n = 4096;
     const auto churn = engine().build(churn_source).kernel("churn");
     const auto in = engine().upload(ramp(n)), out = engine().buffer<cl_uint>(n);
-    cl_uint launches = 0;
+    churn.as_written()(n, out, in, 1, 0);
+    if (driver_is("Portable") && out.download()[5] != 6)
+        GTEST_SKIP() << "PoCL 7.1 gets this kernel wrong as it is written, so no variant can match";
+    cl_uint launches = 1;
     ASSERT_TRUE(launch_until(
         churn, [&] { churn(n, out, in, 1, 0), ++launches; }, [&] { return has_constants(churn); }))
         << churn.tuning().variant << ": " << churn.tuning().reason;
