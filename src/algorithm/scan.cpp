@@ -144,7 +144,7 @@ std::pair<RawBuffer, RawBuffer> reduce_by_key(const Tree& keys, const Tree& valu
     const Queue queue = call.queue({keys, values});
     const Tree fixed = steady(call, keys, queue, n), begins = begins_run(fixed, n);
     if (has_long_spans(queue.device(), caller)) {
-        const Picked runs = pick(call, fixed, begins, nullptr, false);
+        const Picked runs = pick(call, placed_on(fixed, queue, caller), begins, nullptr, false);
         return {runs.selection.values, fold_runs(call, queue, runs, values, how, n)};
     }
     // The pass that counts the runs keeps a flag for each first element. That spares the scan's

@@ -18,7 +18,8 @@ Habits habits_of(const Platform& platform) {
                 .copies_with_one_thread = true,
                 .cpu_id_limit = PTRDIFF_MAX,
                 .groups_share_a_stack = true,
-                .sub_buffers = SubBuffers::kernels_only,
+                .sub_buffers =
+                    release < Version{7, 0} ? SubBuffers::kernels_only : SubBuffers::unsafe,
                 .images_need_whole_buffers = true,
                 .frees_views_early = true,
                 .crashes_on_lone_buffer_image = release < Version{7, 0},

@@ -18,9 +18,9 @@ enum class SubBuffers : std::uint8_t {
     // It crashes on a rectangular copy of one, or refuses to fill one. A sub-buffer or a mapping is
     // only a pointer to it, so using the whole buffer beside one does no harm.
     kernels_only,
-    // If one lives on after a kernel has used it, later launches on the same buffer can lose data,
-    // and with several threads even a short-lived one crashes it now and then. Using the whole
-    // buffer beside a mapping does no harm.
+    // With several threads even a short-lived one crashes it now and then. On NVIDIA, if one lives
+    // on after a kernel has used it, later launches on the same buffer can also lose data. Using
+    // the whole buffer beside a mapping does no harm.
     unsafe,
 };
 
