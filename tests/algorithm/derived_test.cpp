@@ -126,6 +126,7 @@ TEST_F(CoreDerived, StructsAreFoldedInOrder) {
         const auto x = engine().upload(data);
         const auto maps = clinch::make<Affine>(x | 1, x, 1);
         vector<Affine> wanted;
+        wanted.reserve(n);
         Affine all = start;
         for (const cl_uint each : data)
             wanted.push_back(
@@ -283,6 +284,7 @@ TEST_F(CoreDerived, AscendingArraysAreSearchedAndMerged) {
         auto first = random_summands<float>(n), second = random_summands<float>(n / 3 + 2);
         const auto wanted_of = [&](auto bound) {
             vector<cl_uint> places;
+            places.reserve(second.size());
             for (const float each : second)
                 places.push_back(static_cast<cl_uint>(bound(first, each) - first.begin()));
             return places;
@@ -314,6 +316,7 @@ TEST_F(CoreDerived, ExpressionsAreSorted) {
     std::iota(order.begin(), order.end(), 0U);
     std::ranges::stable_sort(order, {}, [&](cl_uint i) { return -data[i]; });
     vector<cl_int> falling;
+    falling.reserve(n);
     for (const cl_uint i : order)
         falling.push_back(data[i]);
     EXPECT_TRUE(same_bits(argsort(-x).download(), order));

@@ -8,6 +8,10 @@ using namespace testing_support;
 
 namespace {
 
+// The limit of 4096 counts from a command with an event, and is checked at another. Up to 1024
+// commands lie between two of those, and the tuner's samples decide where they fall.
+constexpr int most_ahead = 4096 + (2 * 1024) + 16;
+
 // Repeats a step on a thread, behind a kernel that runs for as long as this lives.
 class Runner {
 public:
@@ -57,7 +61,7 @@ void expect_bounded_launches(const clinch::Engine& engine) {
     const auto increment = known_kernel(engine, "increment");
     const auto data = engine.buffer<int>(4);
     const Runner runner(engine, 20'000, [&] { increment(4, data); });
-    EXPECT_LT(runner.steps(), 6000);
+    EXPECT_LT(runner.steps(), most_ahead);
 }
 
 } // namespace
@@ -88,7 +92,7 @@ TEST_DEFERRED(Pacing, LaunchesWaitThoughEachIsHeldAtFirst, "") {
         increment.after({next})(4, data);
         std::exchange(last, next).complete();
     });
-    EXPECT_LT(runner.steps(), 6000);
+    EXPECT_LT(runner.steps(), most_ahead);
 }
 
 TEST_DEFERRED(Pacing, TheBytesOfDroppedBuffersCount, "") {
